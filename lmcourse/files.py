@@ -1,0 +1,23 @@
+"""Writing a file so that a failure part-way leaves the old one whole."""
+
+import os
+import uuid
+from pathlib import Path
+
+from lmcourse.errors import CourseError
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Write beside `path`, then move the result into place."""
+    draft = path.parent / f".{uuid.uuid4().hex}.tmp"
+    try:
+        try:
+            with draft.open("xb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise CourseError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error

@@ -1,0 +1,130 @@
+"""The one training loop: minibatch gradient descent, with what practice adds to it.
+
+- AdamW gives each parameter its own step size, and shrinks the weights a little at every step.
+- The rate rises quickly from zero, and then falls in a straight line to 30% of its peak.
+- The gradient's length can be clipped, for recurrent networks.
+- What is scored and kept is a running average of the parameters, which cancels much of the noise
+  that minibatches leave in them.
+"""
+
+import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from lmcourse.models.events import Events, Floats
+from lmcourse.models.neural.networks import Network
+from lmcourse.models.progress import Monitor, check_not_diverged
+from lmcourse.models.threads import usable_cores
+
+Parameters = dict[str, Tensor]
+WARM_UP = 0.03  # The share of training over which the rate rises.
+FINAL_RATE = 0.3
+ADAM_MEMORY = (0.8, 0.999)
+AVERAGED = 0.15  # The average reaches back over about this share of the steps so far.
+AVERAGE_EVERY = 4
+SCORING_BATCH = 1024
+
+
+class Plan(NamedTuple):
+    """How to train."""
+
+    epochs: int
+    batch_size: int
+    learning_rate: float
+    decay_per_step: float  # The share by which the word vectors shrink in a step at the peak rate.
+    seed: int
+    clip: float | None = None
+    cell_rate: float = 1.0  # A recurrent cell's learning rate, as a share of the others'.
+
+
+def train(
+    network: Network, events: Events, valid: Events | None, plan: Plan, monitor: Monitor[Parameters]
+) -> None:
+    """Train `network`, and leave the parameters to keep in `monitor`."""
+    rng = np.random.default_rng(plan.seed)
+    optimizer = _optimizer(network, plan)
+    peaks = [group["lr"] for group in optimizer.param_groups]
+    average = copy.deepcopy(network)
+    pairs = list(zip(average.parameters(), network.parameters(), strict=True))
+    seen = steps = 0
+
+    network.train()
+    for _ in range(plan.epochs):
+        total = 0.0
+        for batch, losses in network.losses(events, plan.batch_size, rng):
+            seen, steps = seen + len(batch), steps + 1
+            done = seen / (plan.epochs * len(events))
+            for group, peak in zip(optimizer.param_groups, peaks, strict=True):
+                group["lr"] = peak * min(done / WARM_UP, 1 - (1 - FINAL_RATE) * done)
+
+            loss = losses.sum()
+            optimizer.zero_grad()
+            (loss / plan.batch_size).backward()  # Not len(batch): every event weighs the same.
+            if plan.clip is not None:
+                torch.nn.utils.clip_grad_norm_(network.parameters(), plan.clip)
+            optimizer.step()
+
+            if steps % AVERAGE_EVERY == 0 or seen % len(events) == 0:
+                with torch.no_grad():
+                    for mean, latest in pairs:
+                        mean.lerp_(latest, min(1.0, AVERAGE_EVERY / (AVERAGED * steps)))
+            total += loss.item()
+            check_not_diverged(loss.item() / len(batch))
+            monitor.bar.update(len(batch))
+
+        valid_loss = float(-log_probs(average, valid).mean()) if valid else None
+        if monitor.record(
+            total / len(events), valid_loss, lambda: copy.deepcopy(average.state_dict())
+        ):
+            break
+
+
+def _optimizer(network: Network, plan: Plan) -> torch.optim.Optimizer:
+    """The word vectors are most of the parameters and have the least evidence, so they decay."""
+    named = dict(network.named_parameters())
+    vectors = [named.pop(name) for name in ("E", "V") if name in named]
+    cell = [named.pop(name) for name in list(named) if name.startswith("cell.")]
+    groups = [
+        {"params": vectors, "weight_decay": plan.decay_per_step / plan.learning_rate},
+        {"params": cell, "weight_decay": 0.0, "lr": plan.cell_rate * plan.learning_rate},
+        {"params": list(named.values()), "weight_decay": 0.0},
+    ]
+    return torch.optim.AdamW(groups, lr=plan.learning_rate, betas=ADAM_MEMORY, fused=True)
+
+
+def log_probs(network: Network, events: Events, batch_size: int = SCORING_BATCH) -> Floats:
+    """(N,) ln q(y | x) for each event, with dropout off."""
+    found = np.empty(len(events))
+    network.eval()
+    with torch.no_grad():
+        for batch, losses in network.losses(events, batch_size) if len(events) else ():
+            found[batch] = -losses.cpu().numpy()
+    return found
+
+
+@contextmanager
+def within_quota() -> Iterator[None]:
+    """Use no more threads than this process has cores, and then put torch's setting back."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(min(before, usable_cores()))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Seed torch's generators for the CPU and for `device`, and put them back afterwards."""
+    others = [] if device.type == "cpu" else [device]
+    with torch.random.fork_rng(others, device_type=device.type if others else "cuda"):
+        torch.default_generator.manual_seed(seed)
+        for other in others:
+            state = torch.Generator(other).manual_seed(seed).get_state()
+            torch.get_device_module(other).set_rng_state(state, other)
+        yield

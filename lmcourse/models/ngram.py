@@ -1,0 +1,134 @@
+"""N-gram models: predict a word from counts of what followed the last n - 1 words.
+
+All four kinds of smoothing have one shape. A context x gives each word seen after it a share of
+the probability, and hands what is left over to the model that sees one word less:
+
+    q(y | x) = share(x, y) + leftover(x) q(y | shorter x)
+
+Below the empty context lies the uniform distribution. A context that was never seen has no shares
+and leaves everything over. Each table is a sorted array of integers, searched by bisection.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from lmcourse.errors import CourseError, check_choice, check_number, check_whole
+from lmcourse.models import smoothing as smooth
+from lmcourse.models.base import LanguageModel, log
+from lmcourse.models.events import Events, Floats, Ints, find
+from lmcourse.text.corpus import Corpus
+from lmcourse.text.vocab import Sentence
+
+SMOOTHINGS = ("kneser-ney", "interpolated", "add-k", "mle")
+
+
+class Level(NamedTuple):
+    """The tables for one length of context.
+
+    A context is known by its index in `contexts`. Its key there joins the index of the context
+    one word shorter to the word that it adds, and an n-gram's key joins its context's index to y.
+    `shares` and `leftovers` have an extra last entry, which the index -1 of an unseen key finds.
+    """
+
+    contexts: Ints
+    grams: Ints
+    shares: Floats
+    leftovers: Floats
+
+
+@dataclass(eq=False)
+class NGramLM(LanguageModel):
+    """A model that sees the last `order` - 1 words.
+
+    smoothing: "kneser-ney" (modified, interpolated), "interpolated", "add-k" or "mle".
+    k: what "add-k" adds to each count.
+    weights: for "interpolated", the weight that each order from 1 up gives its own counts. If they
+        are not given, they are fitted on validation text, apart for rare and common contexts.
+
+    >>> corpus = Corpus.from_sentences([["a", "b"], ["a", "c"]])
+    >>> NGramLM(order=2, smoothing="mle").fit(corpus).next_word_probs(["a"])
+    array([0. , 0. , 0. , 0.5, 0.5])
+    """
+
+    order: int = 3
+    _: KW_ONLY
+    smoothing: str = "kneser-ney"
+    k: float = 1.0
+    weights: Sequence[float] | None = None
+
+    def __post_init__(self) -> None:
+        check_whole("order", self.order)
+        check_choice("smoothing", self.smoothing, SMOOTHINGS)
+        check_number("k", self.k)
+        if self.k != 1 and self.smoothing != "add-k":
+            raise CourseError("k= belongs to add-k smoothing. Add smoothing='add-k'.")
+        if self.weights is not None:
+            if self.smoothing != "interpolated" or np.shape(self.weights) != (self.order,):
+                raise CourseError(
+                    "weights= needs smoothing='interpolated' and one weight an order."
+                )
+            for weight in self.weights:
+                check_number("Each weight", weight, zero=True, below=1)
+            self.weights = [float(weight) for weight in self.weights]
+
+    def fit(self, corpus: Corpus) -> Self:
+        events = Events.of(corpus.train, self.vocab)
+        tables = list(smooth.count(events, self.order))
+        if self.smoothing == "kneser-ney":
+            split = smooth.kneser_ney(tables, events.positions, self.notes)
+        elif self.smoothing == "interpolated":
+            split = smooth.interpolated(tables, self._context_weights(tables, corpus))
+        else:
+            split = smooth.add_k(
+                tables, self.k if self.smoothing == "add-k" else 0, len(self.vocab)
+            )
+        self.levels = [
+            Level(table.contexts, table.grams, np.append(shares, 0.0), np.append(leftovers, 1.0))
+            for table, (shares, leftovers) in zip(tables, split, strict=True)
+        ]
+        return self
+
+    def _context_weights(self, tables: list[smooth.Counts], corpus: Corpus) -> list[Floats]:
+        """For each order, the weight that each context gives its own counts."""
+        weights = self.weights
+        if weights is None and corpus.valid:
+            return smooth.fit_weights(tables, Events.of(corpus.valid, self.vocab))
+        if weights is None:
+            self.notes.append(
+                "With no validation text, each order gives its own counts weight 0.5."
+            )
+            weights = [0.5] * self.order
+        return [np.full(len(t.contexts), w) for t, w in zip(tables, weights, strict=True)]
+
+    def _walk(self, events: Events) -> Iterator[tuple[Level, Ints]]:
+        """Each level, with the index there of every event's context."""
+        indices = smooth.locate([level.contexts for level in self.levels], events)
+        return zip(self.levels, indices, strict=True)
+
+    def next_word_probs(self, context: Sentence) -> Floats:
+        size = len(self.vocab)
+        probs = np.full(size, 1 / size)
+        for level, indices in self._walk(Events.of([context], self.vocab)):
+            x = indices[-1]
+            seen = slice(*np.searchsorted(level.grams, [x * size, (x + 1) * size]))
+            probs *= level.leftovers[x]
+            probs[level.grams[seen] % size] += level.shares[seen]
+        return probs
+
+    def log_probs(self, sentences: Iterable[Sentence]) -> Floats:
+        events = Events.of(sentences, self.vocab)
+        size = len(self.vocab)
+        probs = np.full(len(events), 1 / size)
+        for level, x in self._walk(events):
+            gram = find(level.grams, x * size + events.targets)
+            probs = level.shares[gram] + level.leftovers[x] * probs
+        return log(probs)
+
+    @property
+    def n_parameters(self) -> int:
+        """The number of n-grams that hold a share of probability."""
+        self.require_fitted()
+        return sum(int(np.count_nonzero(level.shares)) for level in self.levels)

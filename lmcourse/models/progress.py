@@ -1,0 +1,102 @@
+"""What training shows and remembers: a progress bar, a history, and the best epoch so far."""
+
+import math
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from lmcourse.errors import CourseError
+
+WIDGET = "application/vnd.jupyter.widget-view+json"
+State = TypeVar("State")
+
+
+class Epoch(NamedTuple):
+    """One row of `model.history`. `train` and `valid` are perplexities."""
+
+    epoch: int
+    train: float
+    valid: float | None
+    seconds: float  # Since training began.
+
+
+def perplexity_of(mean_loss: float) -> float:
+    """exp(mean_loss), with infinity in place of an overflow."""
+    return math.inf if mean_loss > 700 else math.exp(mean_loss)
+
+
+def progress_bar(total: int, label: str) -> Any:
+    """A bar that is a widget in a notebook, text on a terminal and silent in a pipe."""
+    shape = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    if not hasattr(shell, "kernel"):
+        from tqdm import tqdm
+
+        return tqdm(total=total, desc=label, bar_format=shape, leave=False, disable=None)
+    from IPython.display import display
+    from tqdm.notebook import tqdm as widget
+
+    bar = widget(total=total, desc=label, bar_format=shape, leave=False, display=False)
+    display(bar.container, include=[WIDGET])  # With no text form, it leaves no trace when saved.
+    return bar
+
+
+@dataclass
+class Monitor(Generic[State]):
+    """Records each epoch and keeps the parameters to end with.
+
+    With early stopping those are the ones with the lowest validation loss, and `record` says to
+    stop once `patience` epochs have not improved on them. Otherwise they are the latest.
+    As a context manager it closes the bar, and turns an interrupt into an early end.
+    """
+
+    history: list[Epoch]
+    notes: list[str]
+    bar: Any
+    early_stopping: bool
+    patience: int
+    kept: State | None = None
+    _kept_epoch: int = 0
+    _best_loss: float = math.inf
+    _began: float = field(default_factory=time.perf_counter)
+
+    def record(self, train: float, valid: float | None, snapshot: Callable[[], State]) -> bool:
+        """Take an epoch's mean losses, and return whether to stop."""
+        epoch = len(self.history) + 1
+        check_not_diverged(train)
+        valid_perplexity = None
+        if valid is not None:
+            check_not_diverged(valid)
+            valid_perplexity = perplexity_of(valid)
+            self.bar.set_postfix_str(f"validation perplexity {valid_perplexity:.1f}", refresh=False)
+        seconds = time.perf_counter() - self._began
+        self.history.append(Epoch(epoch, perplexity_of(train), valid_perplexity, seconds))
+        if valid is None or not self.early_stopping:
+            self.kept, self._kept_epoch = snapshot(), epoch
+        elif valid < self._best_loss:
+            self.kept, self._kept_epoch, self._best_loss = snapshot(), epoch, valid
+        return epoch - self._kept_epoch >= self.patience
+
+    def __enter__(self) -> "Monitor[State]":
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
+        self.bar.update(self.bar.total - self.bar.n)  # A widget closed short of its end turns red.
+        self.bar.close()
+        if kind is KeyboardInterrupt and self.kept is not None:
+            self.notes.append(f"Training was interrupted. Kept epoch {self._kept_epoch}.")
+            return True
+        if self._kept_epoch < len(self.history):
+            self.notes.append(
+                f"Early stopping kept epoch {self._kept_epoch} of {len(self.history)}, "
+                "the best on validation text."
+            )
+        return False
+
+
+def check_not_diverged(mean_loss: float) -> None:
+    """Refuse a loss that is NaN, or so large that its perplexity overflows."""
+    if not math.isfinite(perplexity_of(mean_loss)):
+        raise CourseError("Training diverged: the loss blew up. Try a smaller learning_rate.")

@@ -1,0 +1,191 @@
+"""Saving and loading models.
+
+A model file is a zip of numpy arrays (an `.npz`), so opening one runs no code. The array `header`
+holds UTF-8 JSON with the format's version, the vocabulary, and a description of the model: its
+class, settings, tokenisation, history and notes. The other arrays hold what it learned. A mixture
+describes each of its models in the same way, and their arrays' names begin "0/", "1/" and so on.
+"""
+
+import io
+import json
+import os
+import zipfile
+import zlib
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+import lmcourse
+from lmcourse.errors import CourseError
+from lmcourse.files import write_atomically
+from lmcourse.models import features
+from lmcourse.models.base import LanguageModel
+from lmcourse.models.loglinear import LogLinearLM
+from lmcourse.models.mixture import Mixture
+from lmcourse.models.ngram import Level, NGramLM
+from lmcourse.models.progress import Epoch
+from lmcourse.text.vocab import Vocabulary
+
+FORMAT = 1
+_CLASSES = ("NGramLM", "LogLinearLM", "Mixture", "EmbeddingLM", "BengioLM", "RNNLM")
+_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, EOFError, RuntimeError, OSError)
+Arrays = dict[str, NDArray[Any]]
+
+
+def save_model(model: LanguageModel, path: str | os.PathLike[str], *, half: bool = False) -> None:
+    """Write `model`. `half` stores a network in 16 bits, which changes its scores very slightly."""
+    description, arrays = _describe(model)
+    if half:
+        arrays = {
+            k: a.astype(np.float16) if a.dtype == np.float32 else a for k, a in arrays.items()
+        }
+    header = {"format": FORMAT, "vocab": model.vocab.words, "model": description}
+    text = json.dumps(header, default=lambda value: np.asarray(value).tolist())
+    arrays["header"] = np.frombuffer(text.encode(), np.uint8)
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, **arrays)  # type: ignore[arg-type]
+    write_atomically(Path(path), buffer.getvalue())
+
+
+def load_model(
+    path: str | os.PathLike[str], *, templates: Sequence[features.Template] = ()
+) -> LanguageModel:
+    """Read a model that `save` wrote. A neural model loads on the CPU.
+
+    Functions are not stored, so a log-linear model with templates of your own needs them again in
+    `templates`, in their original order.
+    """
+    try:
+        data = Path(path).read_bytes()
+    except OSError as error:
+        raise CourseError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    try:
+        with np.load(io.BytesIO(data), allow_pickle=False) as file:
+            arrays = dict(file)
+        header = json.loads(arrays.pop("header").tobytes())
+        if header["format"] > FORMAT:
+            raise CourseError(f"{path} was saved in format {header['format']}. Upgrade lmcourse.")
+        return _restore(header["model"], arrays, Vocabulary(header["vocab"]), templates)
+    except CourseError:
+        raise
+    except (*_DAMAGE, zipfile.BadZipFile, zlib.error) as error:
+        raise CourseError(f"{path} is not a saved model, or is damaged. Save it again.") from error
+
+
+def _describe(model: Any) -> tuple[dict[str, Any], Arrays]:
+    name = type(model).__name__
+    if name not in _CLASSES or getattr(lmcourse, name) is not type(model):
+        raise CourseError(f"Only the package's own models can be saved, and {name} is not one.")
+    model.require_fitted()
+    settings = {field.name: getattr(model, field.name) for field in fields(model)}
+    arrays: Arrays
+    if isinstance(model, NGramLM):
+        levels = enumerate(level._asdict() for level in model.levels)
+        arrays = {f"{n}/{key}": array for n, level in levels for key, array in level.items()}
+    elif isinstance(model, LogLinearLM):
+        table = model.features
+        settings["templates"] = [
+            {"name": features.name_of(template), "own": template not in features.BUILT_IN.values()}
+            for template in model.templates
+        ]
+        arrays = {
+            "weights": model.weights,
+            "pairs": table.pairs,
+            "examples": table.examples,
+            "keys_per_template": np.array([len(keys) for keys in table.keys]),
+        }
+    elif isinstance(model, Mixture):
+        settings["models"], parts = zip(*map(_describe, model.models), strict=True)
+        arrays = {f"{i}/{key}": a for i, part in enumerate(parts) for key, a in part.items()}
+        arrays["weights"] = model.weights
+    else:
+        del settings["device"]
+        arrays = {key: value.cpu().numpy() for key, value in model.network.state_dict().items()}
+    kept = {key: getattr(model, key) for key in ("tokenization", "history", "notes", "seconds")}
+    return {"class": name, "settings": settings, **kept}, arrays
+
+
+def _restore(
+    description: Mapping[str, Any],
+    arrays: Arrays,
+    vocab: Vocabulary,
+    own: Sequence[features.Template],
+) -> LanguageModel:
+    name, settings = description["class"], dict(description["settings"])
+    model: Any
+    if name == "NGramLM":
+        model = NGramLM(**settings)
+        model.levels = [Level(**_under(n, arrays)) for n in range(model.order)]
+    elif name == "LogLinearLM":
+        model = LogLinearLM(**settings | {"templates": _templates(settings["templates"], own)})
+        model.weights = arrays["weights"]
+        model.features = _features(model.templates, vocab, arrays)
+    elif name == "Mixture":
+        parts = enumerate(settings["models"])
+        model = Mixture([_restore(part, _under(i, arrays), vocab, own) for i, part in parts])
+        model.weights = arrays["weights"]
+    elif name in _CLASSES:
+        model = getattr(lmcourse, name)(**settings)
+        model.network = model.build(np.ones(len(vocab))).eval()
+        state = model.network.state_dict()
+        model.network.load_state_dict({key: state[key].new_tensor(a) for key, a in arrays.items()})
+    else:
+        raise CourseError(f"This file holds a {name}, which is unknown here. Upgrade lmcourse.")
+    model.vocab, model.history = vocab, [Epoch(*row) for row in description["history"]]
+    for key in ("tokenization", "notes", "seconds"):
+        setattr(model, key, description[key])
+    return cast(LanguageModel, model)
+
+
+def _under(number: int, arrays: Arrays) -> Arrays:
+    prefix = f"{number}/"
+    return {key.removeprefix(prefix): a for key, a in arrays.items() if key.startswith(prefix)}
+
+
+def _templates(
+    saved: Sequence[Mapping[str, Any]], given: Sequence[features.Template]
+) -> list[features.Template]:
+    """Pair each saved name with its function. Functions of one name, such as lambdas, go in order."""
+    spare = [template for template in given if template not in features.BUILT_IN.values()]
+    found = []
+    for entry in saved:
+        if entry["own"]:
+            match = next((t for t in spare if features.name_of(t) == entry["name"]), None)
+            if match is None:
+                raise CourseError(
+                    f"This model uses a template of its own, {entry['name']}. Code is not saved, "
+                    "so pass it again: load_model(path, templates=[...])."
+                )
+            spare.remove(match)
+            found.append(match)
+        else:
+            found.append(features.BUILT_IN[entry["name"]])
+    return found
+
+
+def _features(
+    templates: tuple[features.Template, ...], vocab: Vocabulary, arrays: Arrays
+) -> features.Features:
+    """A key may be any Python value, so we store a context that gives it, and run the template."""
+    contexts = features.spell(arrays["examples"], vocab)
+    keys: list[dict[Hashable, int]] = []
+    start = 0
+    for template, count in zip(templates, arrays["keys_per_template"].tolist(), strict=True):
+        found = features.apply(template, contexts[start : start + count])
+        keys.append({key: row for row, key in enumerate(found, start) if key is not None})
+        if len(keys[-1]) != count:
+            raise CourseError(
+                f"The template {features.name_of(template)} is not the one that this model was "
+                "trained with. Pass the original."
+            )
+        start += count
+    pairs = arrays["pairs"]
+    # The compiled loops do not check their indices, so a bad table must be refused here.
+    in_order = pairs.ndim == 1 and pairs[0] >= 0 and (np.diff(pairs) > 0).all()
+    if not (in_order and start == len(contexts) and pairs.shape == arrays["weights"].shape):
+        raise ValueError("The feature table is inconsistent.")
+    return features.Features(templates, vocab, keys, arrays["examples"], pairs)

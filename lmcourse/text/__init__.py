@@ -1,0 +1,1 @@
+"""From bytes to sentences to a vocabulary to a corpus."""

@@ -1,0 +1,66 @@
+"""A corpus: three sets of sentences with three jobs, and one vocabulary.
+
+Training text sets the parameters, validation text picks the settings, and test text only reports.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from lmcourse.errors import CourseError, check_whole
+from lmcourse.text.vocab import Sentence, Vocabulary, as_sentences
+
+
+@dataclass(frozen=True, repr=False)
+class Corpus:
+    """Sentences keep their original words; a model maps those outside `vocab` to `<unk>`.
+
+    `tokenization` says how the text was cut into tokens: "word" or "char" by this package, or
+    "given" if it came already cut. `notes` lists what was guessed or removed on the way.
+
+    >>> Corpus.from_sentences([["a", "b"], ["a", "c"]])
+    <Corpus 'sentences': 4 / 0 / 0 words in train / valid / test, vocabulary 5>
+    """
+
+    train: list[list[str]]
+    valid: list[list[str]]
+    test: list[list[str]]
+    vocab: Vocabulary
+    name: str = field(default="sentences", kw_only=True)
+    tokenization: str = field(default="given", kw_only=True)
+    notes: tuple[str, ...] = field(default=(), kw_only=True)
+
+    def __post_init__(self) -> None:
+        if not any(self.train):
+            raise CourseError("The training text holds no words. Give at least one sentence.")
+
+    @classmethod
+    def from_sentences(
+        cls,
+        train: Iterable[Sentence],
+        valid: Iterable[Sentence] = (),
+        test: Iterable[Sentence] = (),
+        *,
+        vocab_size: int | None = None,
+    ) -> "Corpus":
+        """Build a corpus that keeps every training word, or the commonest up to `vocab_size`."""
+        training = as_sentences(train)
+        vocab = Vocabulary.from_sentences(training, vocab_size)
+        return cls(training, as_sentences(valid), as_sentences(test), vocab)
+
+    def subset(self, *, every: int, vocab_size: int | None = None) -> "Corpus":
+        """Every `every`-th training sentence, with the same validation and test text.
+
+        The vocabulary stays as it is, so that perplexities remain comparable, unless `vocab_size`
+        asks for a new one from the sentences kept.
+        """
+        check_whole("every", every)
+        train = self.train[::every]
+        vocab = self.vocab if vocab_size is None else Vocabulary.from_sentences(train, vocab_size)
+        return replace(self, train=train, vocab=vocab, name=f"{self.name}, 1 sentence in {every}")
+
+    def __repr__(self) -> str:
+        sizes = " / ".join(f"{sum(map(len, s)):,}" for s in (self.train, self.valid, self.test))
+        return (
+            f"<Corpus {self.name!r}: {sizes} words in train / valid / test, "
+            f"vocabulary {len(self.vocab):,}>"
+        )

@@ -1,0 +1,78 @@
+"""Cutting prose into sentences and tokens.
+
+A token is a lower-cased word, a number, an abbreviation with its full stops, or one punctuation
+mark. Because "Mr." and "3.5" keep their stops, a stop that is left on its own ends a sentence.
+"""
+
+import sys
+import unicodedata
+from collections.abc import Iterator
+
+import regex
+
+_PLAIN = str.maketrans(
+    dict.fromkeys("\u2018\u2019\u201a\u02bc", "'")
+    | dict.fromkeys("\u201c\u201d\u201e", '"')
+    | dict.fromkeys("\ufeff\u200b\u00ad", "")  # Byte-order mark, zero-width space, soft hyphen.
+    | {"\u2026": "..."}
+)
+_TOKEN = regex.compile(
+    r"""
+      (?:\p{L}\.){2,}                                          # U.S., a.m.
+    | (?i:mrs?|ms|messrs|dr|st|jr|sr|gen|gov|sen|rep|col|lt|sgt|capt|prof|rev|hon|vs)\.
+    | (?!I)\p{Lu}\.(?=\s+\p{Lu})                               # the initial in John F. Kennedy
+    | No\.(?=\s*\d)
+    | \d+(?:[.,:]\d+)+                                         # 3.5, 1,000, 9:30
+    | [\p{L}\p{N}][\p{L}\p{M}\p{N}]*(?:['\u200c\u200d][\p{L}\p{M}]+)*   # dog, don't, 21st
+    | \.{3,}
+    | \S
+    """,
+    regex.VERBOSE,
+)
+_ENDS = frozenset(".?!\u0964\u061f\u3002\uff1f\uff01")  # With Devanagari, Arabic and CJK marks.
+_CLOSERS = frozenset("\"')]\u00bb") | _ENDS
+_BLANK_LINE = regex.compile(r"\n\s*\n")
+
+
+def normalize(text: str) -> str:
+    """Spell each thing one way: composed accents, straight quotes, one dash, one ellipsis."""
+    text = unicodedata.normalize("NFC", text).translate(_PLAIN)
+    return "\n".join(text.replace("--", "\u2014").replace(". . .", "...").splitlines())
+
+
+def tokenize(text: str) -> list[str]:
+    """The tokens of `text`, as the built-in corpora would have them.
+
+    >>> tokenize("Mr. Speaker, we don't owe $3.5 billion.")
+    ['mr.', 'speaker', ',', 'we', "don't", 'owe', '$', '3.5', 'billion', '.']
+    """
+    return [sys.intern(token.lower()) for token in _TOKEN.findall(normalize(text))]
+
+
+def split_sentences(text: str) -> Iterator[str]:
+    """The sentences of `text`. A blank line ends one; a single line break does not.
+
+    >>> list(split_sentences('He said, "Go." Mr. Fox went.'))
+    ['He said, "Go."', 'Mr. Fox went.']
+    """
+    for paragraph in _BLANK_LINE.split(normalize(text)):
+        start = 0
+        end = None  # Where the sentence ends, once we have seen its final mark.
+        for match in _TOKEN.finditer(paragraph):
+            token = match[0]
+            if end is None:
+                end = match.end() if token in _ENDS else None
+            elif token in _CLOSERS and (match.start() == end or token in _ENDS):
+                end = match.end()
+            elif token in ",;:" or (token.islower() and paragraph[end - 1] not in _ENDS):
+                end = None  # The sentence goes on, as in: "Why?" she asked.
+            else:
+                yield paragraph[start:end].strip()
+                start, end = end, None
+        if rest := paragraph[start:].strip():
+            yield rest
+
+
+def characters(text: str) -> list[str]:
+    """The lower-cased characters of `text`, with each run of white space as one space."""
+    return list(" ".join(normalize(text).lower().split()))

@@ -1,0 +1,183 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import softmax
+
+import lmcourse as lm
+from lmcourse.models.events import Events
+from lmcourse.models.neural import training
+from lmcourse.models.neural.networks import batches_by_length
+from lmcourse.models.neural.output import Output
+from lmcourse.models.progress import Monitor
+
+TINY = {"embedding_size": 6, "hidden_size": 10, "epochs": 1}
+PLAIN = {"output": "full", "tied": False}
+
+
+def arrays(model):
+    return {name: p.detach().double().numpy() for name, p in model.network.named_parameters()}
+
+
+@pytest.mark.parametrize("direct", [False, True])
+def test_bengio_is_the_papers_formula(toy, direct):
+    model = lm.BengioLM(context=3, direct=direct, **TINY, **PLAIN).fit(toy)
+    p = arrays(model)
+    x = p["E"][[len(toy.vocab), toy.vocab["the"], toy.vocab["dog"]]].ravel()
+    h = np.tanh(p["hidden.0.weight"] @ x + p["hidden.0.bias"])
+    scores = p["V"] @ (np.concatenate([h, x]) if direct else h) + p["output.bias"]
+    np.testing.assert_allclose(model.next_word_probs(["the", "dog"]), softmax(scores), atol=1e-6)
+
+
+def test_the_simple_model_is_its_formula(toy):
+    model = lm.EmbeddingLM(output="full", **TINY).fit(toy)
+    p = arrays(model)
+    scores = p["V"] @ model.embeddings[toy.vocab.ids(["the", "dog"])].ravel() + p["output.bias"]
+    np.testing.assert_allclose(model.next_word_probs(["the", "dog"]), softmax(scores), atol=1e-6)
+
+
+def test_elman_is_its_formula_across_truncation(toy):
+    model = lm.RNNLM(cell="elman", direct=False, truncation=2, **TINY, **PLAIN).fit(toy)
+    p, h = arrays(model), np.zeros(10)
+    for word in [len(toy.vocab), *toy.vocab.ids(toy.train[0])]:
+        bias = p["cell.bias_ih_l0"] + p["cell.bias_hh_l0"]
+        h = np.tanh(p["cell.weight_ih_l0"] @ p["E"][word] + p["cell.weight_hh_l0"] @ h + bias)
+    expected = softmax(p["V"] @ h + p["output.bias"])
+    np.testing.assert_allclose(model.next_word_probs(toy.train[0]), expected, atol=1e-6)
+
+
+def test_parameter_counts(toy):
+    untied = lm.BengioLM(**TINY, **PLAIN).fit(toy).n_parameters
+    assert untied == 8 * 6 + (10 * 24 + 10) + (7 * 10 + 7)
+    assert lm.BengioLM(**TINY).fit(toy).n_parameters == untied - 7 * 10 + 10 * 6
+    assert lm.BengioLM(layers=2, **TINY, **PLAIN).fit(toy).n_parameters == untied + 110
+
+
+@pytest.mark.parametrize("size", [3, 499, 500, 1300, 10_400])
+def test_banded_losses_are_those_of_one_exact_distribution(size):
+    torch.manual_seed(0)
+    output = Output(torch.rand(size) * 9, 4, banded=True)
+    h, vectors = torch.randn(4), torch.randn(size, 4)
+    with torch.no_grad():
+        probs = output.distribution(h, vectors)
+        losses = output.losses(h.expand(size, 4), torch.arange(size), vectors)
+    assert probs.sum().item() == pytest.approx(1, abs=1e-12)
+    np.testing.assert_allclose(losses, -probs.log(), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        lm.EmbeddingLM(**TINY),
+        lm.BengioLM(layers=2, direct=True, **TINY),
+        *(lm.RNNLM(cell=cell, **TINY) for cell in ("elman", "gru", "lstm")),
+    ],
+    ids=lambda model: getattr(model, "cell", type(model).__name__),
+)
+def test_gradients_equal_finite_differences(small, model):
+    network = model.build(np.ones(len(small.vocab))).double().eval()
+    events = Events.of(small.train[:3], small.vocab)
+
+    def loss():
+        return sum(losses.sum() for _, losses in network.losses(events, 64))
+
+    loss().backward()
+    generator = torch.Generator().manual_seed(0)
+    with torch.no_grad():
+        for parameter in network.parameters():
+            direction = torch.randn(parameter.shape, generator=generator, dtype=torch.float64)
+            parameter += 1e-6 * direction
+            above = loss()
+            parameter -= 2e-6 * direction
+            slope = ((above - loss()) / 2e-6).item()
+            parameter += 1e-6 * direction
+            assert (parameter.grad * direction).sum().item() == pytest.approx(
+                slope, rel=1e-5, abs=1e-6
+            )
+
+
+@pytest.mark.parametrize("family", ["BengioLM", "RNNLM"])
+def test_the_scoring_batch_size_does_not_matter(small, family):
+    network = getattr(lm, family)(**TINY).fit(small).network
+    events = Events.of(small.valid, small.vocab)
+    first, *others = (training.log_probs(network, events, size) for size in (1, 50, 10_000))
+    for other in others:
+        np.testing.assert_allclose(other, first, atol=1e-5)
+
+
+@given(st.lists(st.integers(1, 60), min_size=1, max_size=60), st.integers(1, 100))
+def test_batches_hold_each_sentence_once_within_their_size(lengths, size):
+    lengths = np.array(lengths)
+    batches = batches_by_length(lengths, size, np.random.default_rng(0))
+    assert sorted(np.concatenate(batches)) == list(range(len(lengths)))
+    assert all(len(b) == 1 or len(b) * lengths[b].max() <= size for b in batches)
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.5])
+def test_dropout_drops_its_share_and_keeps_the_mean(rate):
+    network = lm.BengioLM(dropout=rate, **TINY).build(np.ones(5))
+    torch.manual_seed(0)
+    dropped = network.drop(torch.ones(50_001, 4))
+    np.testing.assert_allclose((dropped == 0).double().mean(0), rate, atol=0.01)
+    assert dropped.mean().item() == pytest.approx(1, abs=0.01)
+    assert (network.eval().drop(torch.ones(99)) == 1).all()
+
+
+@pytest.mark.parametrize(
+    ("family", "settings", "floor"),
+    [
+        ("EmbeddingLM", {}, 6 ** (1 / 3)),
+        ("BengioLM", {}, 3 ** (1 / 6)),
+        *(("RNNLM", {"cell": cell}, 3 ** (1 / 6)) for cell in ("elman", "gru", "lstm")),
+    ],
+)
+def test_the_defaults_learn_the_toy_corpus(toy, family, settings, floor):
+    model = getattr(lm, family)(**settings).fit(toy)
+    assert floor - 1e-6 < lm.perplexity(model, toy.train) < 1.03 * floor
+
+
+def test_another_seed_gives_another_model(toy):
+    first, second = (lm.RNNLM(seed=seed, **TINY).fit(toy).embeddings for seed in (0, 1))
+    assert not np.allclose(first, second, atol=0.05)
+
+
+def test_early_stopping_keeps_the_best_epoch(small):
+    model = lm.BengioLM(hidden_size=32, dropout=0, weight_decay=0, epochs=30, patience=2).fit(small)
+    curve = [row.valid for row in model.history]
+    assert len(curve) == np.argmin(curve) + 1 + 2
+    assert lm.perplexity(model, small.valid) == pytest.approx(min(curve))
+
+
+@pytest.mark.parametrize("family", ["LogLinearLM", "BengioLM"])
+def test_an_interrupt_leaves_the_best_model_so_far(small, monkeypatch, family):
+    record = Monitor.record
+
+    def interrupt_third(monitor, *arguments):
+        if len(monitor.history) == 2:
+            raise KeyboardInterrupt
+        return record(monitor, *arguments)
+
+    monkeypatch.setattr(Monitor, "record", interrupt_third)
+    model = getattr(lm, family)().fit(small)
+    assert lm.perplexity(model, small.valid) == pytest.approx(min(r.valid for r in model.history))
+    assert "interrupted" in model.notes[0]
+
+
+def test_divergence_stops_with_advice(small):
+    with pytest.raises(lm.CourseError, match="smaller learning_rate"):
+        lm.BengioLM(learning_rate=1e6, **TINY).fit(small)
+
+
+def test_training_keeps_within_the_quota_and_restores_the_threads(toy, monkeypatch):
+    before, used = torch.get_num_threads(), []
+    monkeypatch.setattr(training, "usable_cores", lambda: 1)
+    monkeypatch.setattr(
+        training, "check_not_diverged", lambda _: used.append(torch.get_num_threads())
+    )
+    torch.set_num_threads(3)
+    try:
+        lm.BengioLM(**TINY).fit(toy)
+        assert (used, torch.get_num_threads()) == ([1], 3)
+    finally:
+        torch.set_num_threads(before)

@@ -1,0 +1,151 @@
+import zipfile
+
+import pytest
+
+import lmcourse as lm
+from lmcourse.text import brown, sotu as addresses
+
+
+def sizes(corpus):
+    return [sum(map(len, part)) for part in (corpus.train, corpus.valid, corpus.test)]
+
+
+def test_toy(toy):
+    assert [" ".join(sentence) for sentence in toy.train] == [
+        "the dog chased the cat",
+        "the cat chased the mouse",
+        "the mouse chased the dog",
+    ]
+    assert (len(toy.vocab), toy.valid, toy.test) == (7, [], [])
+
+
+def test_sotu_sizes(sotu):
+    assert sizes(sotu) == [171161, 27773, 26826]
+    assert len(sotu.vocab) == 4_000
+
+
+def test_sotu_full_extends_each_side_of_the_split(sotu):
+    full = lm.load_corpus("sotu-full")
+    assert 9 < sizes(full)[0] / sizes(sotu)[0] < 11
+    assert len(full.vocab) == 10_000
+    for part in ("train", "valid", "test"):
+        assert getattr(full, part)[-len(getattr(sotu, part)) :] == getattr(sotu, part)
+
+
+def test_years_decide_the_split():
+    edition = addresses.EDITIONS["sotu"]
+    parts = addresses.split(edition)
+    for year, text in addresses.addresses(edition):
+        expected = [year % 10 not in (4, 8), year % 10 == 4, year % 10 == 8]
+        assert [text in part for part in parts] == expected
+
+
+def test_transcript_notes_are_gone():
+    text = "".join(addresses.split(addresses.EDITIONS["sotu"]))
+    for note in ("[", "Audience member", "The President. "):
+        assert note not in text
+
+
+def test_changed_addresses_are_refused(monkeypatch):
+    monkeypatch.setattr(addresses, "LAST_YEAR", 2022)
+    with pytest.raises(lm.CourseError, match=r"differ.*sotu==0\.1\.2"):
+        lm.load_corpus("sotu")
+
+
+@pytest.mark.parametrize("layout", ["{}.txt", "ptb.{}.txt", "wiki.{}.tokens"])
+def test_a_tokenised_folder_is_taken_as_it_is(tmp_path, layout):
+    for part, text in {
+        "train": " The <unk> don't. \n\nthe N\n",
+        "valid": "a b",
+        "test": "c",
+    }.items():
+        (tmp_path / layout.format(part)).write_text(text)
+    corpus = lm.load_corpus(tmp_path)
+    assert corpus.train == [["The", "<unk>", "don't."], ["the", "N"]]
+    assert (corpus.valid, corpus.test) == ([["a", "b"]], [["c"]])
+    assert list(corpus.vocab) == ["</s>", "<unk>", "N", "The", "don't.", "the"]
+
+
+def test_markers_in_a_tokenised_file_end_nothing(tmp_path):
+    (tmp_path / "train.txt").write_text("<s> a </s> b </s>\n")
+    corpus = lm.load_corpus(tmp_path)
+    assert corpus.train == [["a", "<unk>", "b"]]
+    assert "valid.txt is missing" in corpus.notes[0]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_encodings_give_the_same_tokens(tmp_path, encoding):
+    path = tmp_path / "text.txt"
+    path.write_bytes("The caf\u00e9\u2019s\r\nshut.\r\n\r\nIt slept.".encode(encoding))
+    assert lm.read_sentences(path) == [["the", "caf\u00e9's", "shut", "."], ["it", "slept", "."]]
+
+
+def test_lines_and_characters(tmp_path):
+    path = tmp_path / "names.txt"
+    path.write_text("Emma\nAda\n")
+    assert lm.read_sentences(path, format="lines", level="char") == [list("emma"), list("ada")]
+
+
+def test_raw_prose_is_split_with_nothing_lost_or_shared(tmp_path):
+    (tmp_path / "a.txt").write_text(" ".join(f"Item n{i} is here." for i in range(200)))
+    corpus = lm.load_corpus(tmp_path)
+    assert sizes(corpus) == [800, 100, 100]
+    assert len({s[1] for s in corpus.train + corpus.valid + corpus.test}) == 200
+    assert set(corpus.vocab) == {"</s>", "<unk>", "item", "is", "here", "."}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [(b"", "0 sentences"), (b"One. Two.", "2 sentences"), (b"%PDF-1.7", "not plain text")],
+)
+def test_unusable_files_are_refused(tmp_path, content, message):
+    (tmp_path / "file").write_bytes(content)
+    with pytest.raises(lm.CourseError, match=message):
+        lm.load_corpus(tmp_path / "file")
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "message"),
+    [
+        ("sotu_full", {}, "sotu-full"),
+        ([["a"]], {}, "from_sentences"),
+        ("toy", {"vocab_size": 0}, "vocab_size"),
+        ("toy", {"level": "byte"}, "level"),
+        ("toy", {"format": "lines"}, "your own files"),
+    ],
+)
+def test_bad_arguments_are_named(source, options, message):
+    with pytest.raises(lm.CourseError, match=message):
+        lm.load_corpus(source, **options)
+
+
+@pytest.mark.parametrize("zipped", [False, True])
+def test_brown_follows_its_protocol(tmp_path, monkeypatch, brown_text, zipped):
+    files = {
+        "brown/cb01": "\tLast/ap one/cd\n" * 4,
+        "brown/ca01": brown_text,
+        "brown/README": "x/y",
+    }
+    (tmp_path / "corpora").mkdir()
+    with zipfile.ZipFile(tmp_path / "corpora" / "brown.zip", "w") as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+        if not zipped:
+            archive.extractall(tmp_path / "corpora")
+    if not zipped:
+        (tmp_path / "corpora" / "brown.zip").unlink()
+    monkeypatch.setenv("NLTK_DATA", str(tmp_path))
+    monkeypatch.setattr(brown, "TRAIN_WORDS", 12)
+    monkeypatch.setattr(brown, "TRAIN_AND_VALID_WORDS", 26)
+
+    corpus = lm.load_corpus("brown")
+    assert corpus.train[0] == ["The", "dog", "ran", "1/2", "mile", "."]
+    assert sizes(corpus) == [14, 12, 8]
+    assert set(corpus.vocab) == {"</s>", "<unk>", "the", "cat", "sat", ".", "Last", "one"}
+    assert "whole corpus" in corpus.notes[0]
+
+
+def test_missing_brown_gives_the_command(monkeypatch, tmp_path):
+    monkeypatch.setattr(brown, "_data_folders", lambda: [tmp_path])
+    with pytest.raises(lm.CourseError, match=r"python -m nltk\.downloader brown"):
+        lm.load_corpus("brown")
