@@ -23,7 +23,7 @@ from lmcourse.text.loading import load_corpus
 from lmcourse.text.reading import read_sentences
 
 if TYPE_CHECKING:
-    from lmcourse.models.neural import BengioLM, EmbeddingLM, RNNLM
+    from lmcourse.models.neural import RNNLM, BengioLM, EmbeddingLM
 
 __version__ = "0.1.0"
 __all__ = [

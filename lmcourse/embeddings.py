@@ -55,7 +55,7 @@ class WordVectors:
         return float(self.directions[self._id(first)] @ self.directions[self._id(second)])
 
     def neighbors(self, word: str, count: int = 5) -> list[tuple[str, float]]:
-        """The nearest other words with their cosines, nearest first. STOP and `<unk>` are left out."""
+        """Other words and their cosines, nearest first, leaving out STOP and `<unk>`."""
         check_whole("count", count)
         own = self._id(word)
         cosines = self.directions @ self.directions[own]

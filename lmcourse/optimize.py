@@ -74,19 +74,19 @@ def gradient_descent(
 
 
 def _motion(points: Floats) -> str:
-    moves = np.diff(points.reshape(len(points), -1), axis=0)[-16:]
+    moves = np.diff(points.reshape(len(points), -1), axis=0)[-40:]
     if len(moves) < 4:
         return "still moving"
     reversals = (moves[1:] * moves[:-1]).sum(axis=1) < 0
     earlier, later = (half.max() for half in np.array_split(np.linalg.norm(moves, axis=1), 2))
-    return "oscillating" if reversals.mean() >= 0.5 and later > 0.9 * earlier else "still moving"
+    return "oscillating" if reversals.mean() >= 0.4 and later > 0.8 * earlier else "still moving"
 
 
 def _gradient_at(gradient: Function, point: Any) -> Floats:
     found = np.asarray(gradient(point), dtype=np.float64)
     if found.shape != np.shape(point):
         raise CourseError(
-            f"The gradient has shape {found.shape}. It must have that of the point, {np.shape(point)}."
+            f"The gradient has shape {found.shape}. It needs the point's, {np.shape(point)}."
         )
     return found
 

@@ -23,10 +23,10 @@ from lmcourse.models.features import (
     Features,
     Template,
     check_templates,
-    word_alone,
-    previous_word,
-    previous_two_words,
     previous_suffix,
+    previous_two_words,
+    previous_word,
+    word_alone,
 )
 from lmcourse.models.progress import Monitor, progress_bar
 from lmcourse.optimize import shrink
@@ -91,10 +91,13 @@ class LogLinearLM(LanguageModel):
             check_whole(name, getattr(self, name))
         check_whole("seed", self.seed, least=0)
         check_number("l1", self.l1, zero=True)
-        if np.ndim(self.l2) and np.shape(self.l2) != (len(self.templates),):
-            raise CourseError(f"l2 must be one number, or {len(self.templates)}: one a template.")
         if self.l2 is not None:
-            for value in np.ravel(self.l2).tolist():
+            values = np.array(self.l2, dtype=object)
+            if values.shape not in ((), (len(self.templates),)):
+                raise CourseError(
+                    f"l2 must be one number, or {len(self.templates)}: one a template."
+                )
+            for value in values.flat:
                 check_number("l2", value, zero=True)
         if self.epochs is not None:
             check_whole("epochs", self.epochs)
@@ -219,7 +222,7 @@ def _lbfgs(train: "Objective", l1: float, l2: Floats, epochs: int, report: Repor
         if l1:
             value += l1 * (scale @ (v[:d] + v[d:]))
             slope = np.concatenate([l1 * scale + slope, l1 * scale - slope])
-        return n * value, n * slope
+        return n * float(value), n * slope
 
     def after_step(_: Floats) -> None:
         if report(*latest):

@@ -66,7 +66,8 @@ class Mixture(LanguageModel):
         return np.stack([model.log_probs(sentences) for model in self.models], axis=1)
 
     def next_word_probs(self, context: Sentence) -> Floats:
-        return self.weights @ np.array([model.next_word_probs(context) for model in self.models])
+        probs = [model.next_word_probs(context) for model in self.models]
+        return np.asarray(self.weights @ probs)
 
     def log_probs(self, sentences: Iterable[Sentence]) -> Floats:
         self.require_fitted()

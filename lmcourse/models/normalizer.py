@@ -33,7 +33,7 @@ class ContextTree:
         self.counts = np.bincount(self.leaf_of).astype(np.float64)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")  # type: ignore[untyped-decorator]
+@njit(cache=True, nogil=True, error_model="numpy")
 def walk(
     leaves: Ints, counts: Floats, bounds: Ints, words: Ints, factors: Floats, size: int
 ) -> tuple[Floats, Floats]:

@@ -67,7 +67,7 @@ class Objective:
         _sgd(w, *for_order, table.bounds, table.words, size, batch_size, rate)
 
 
-@njit(cache=True, error_model="numpy", fastmath={"reassoc"})  # type: ignore[untyped-decorator]
+@njit(cache=True, error_model="numpy", fastmath={"reassoc"})
 def _sgd(
     w: Floats,
     rows: Ints,
@@ -85,8 +85,9 @@ def _sgd(
         for event in range(start, stop):
             spans = [slice(bounds[row], bounds[row + 1]) for row in rows[event] if row >= 0]
             for span in spans:
-                for y, weight in zip(words[span], before[span]):  # noqa: B905
-                    scores[y] += weight
+                weights = before[span]
+                for j, y in enumerate(words[span]):
+                    scores[y] += weights[j]
             # The softmax. Most words have no feature here, and share one exponential.
             top = scores.max()
             shares[:] = np.exp(-top)

@@ -121,7 +121,8 @@ def _restore(
         model = NGramLM(**settings)
         model.levels = [Level(**_under(n, arrays)) for n in range(model.order)]
     elif name == "LogLinearLM":
-        model = LogLinearLM(**settings | {"templates": _templates(settings["templates"], own)})
+        settings["templates"] = _templates(settings["templates"], own)
+        model = LogLinearLM(**settings)
         model.weights = arrays["weights"]
         model.features = _features(model.templates, vocab, arrays)
     elif name == "Mixture":
@@ -149,7 +150,7 @@ def _under(number: int, arrays: Arrays) -> Arrays:
 def _templates(
     saved: Sequence[Mapping[str, Any]], given: Sequence[features.Template]
 ) -> list[features.Template]:
-    """Pair each saved name with its function. Functions of one name, such as lambdas, go in order."""
+    """The function for each saved name. Several of one name, such as lambdas, go in order."""
     spare = [template for template in given if template not in features.BUILT_IN.values()]
     found = []
     for entry in saved:

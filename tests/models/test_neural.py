@@ -87,11 +87,11 @@ def test_gradients_equal_finite_differences(small, model):
     with torch.no_grad():
         for parameter in network.parameters():
             direction = torch.randn(parameter.shape, generator=generator, dtype=torch.float64)
-            parameter += 1e-6 * direction
+            parameter.add_(1e-6 * direction)
             above = loss()
-            parameter -= 2e-6 * direction
+            parameter.sub_(2e-6 * direction)
             slope = ((above - loss()) / 2e-6).item()
-            parameter += 1e-6 * direction
+            parameter.add_(1e-6 * direction)
             assert (parameter.grad * direction).sum().item() == pytest.approx(
                 slope, rel=1e-5, abs=1e-6
             )

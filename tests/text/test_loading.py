@@ -3,7 +3,8 @@ import zipfile
 import pytest
 
 import lmcourse as lm
-from lmcourse.text import brown, sotu as addresses
+from lmcourse.text import brown
+from lmcourse.text import sotu as addresses
 
 
 def sizes(corpus):

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from lmcourse.errors import CourseError, check_choice, check_number, check_whole
 from lmcourse.models.base import LanguageModel
-from lmcourse.models.events import Events, Floats
+from lmcourse.models.events import Events, Floats, Ints
 from lmcourse.models.neural import training
 from lmcourse.models.neural.networks import CELLS, Feedforward, Network, Recurrent, Shape
 from lmcourse.models.progress import Monitor, progress_bar
@@ -90,7 +90,7 @@ class NeuralLM(LanguageModel):
     def _network(self, counts: Tensor, shape: Shape) -> Network:
         """An untrained network of this family."""
 
-    def build(self, counts: Floats) -> Network:
+    def build(self, counts: Floats | Ints) -> Network:
         """An untrained network for a vocabulary with these training counts."""
         sizes = self.embedding_size, self.hidden_size, self.layers
         shape = Shape(*sizes, bool(self.direct), self.tied, self.dropout, self.output == "banded")
@@ -120,7 +120,7 @@ class NeuralLM(LanguageModel):
             training.within_quota(),
             training.seeded(self.seed + 1, torch.device(self.device)),
         ):
-            self.network = self.build(np.bincount(events.targets, minlength=len(self.vocab)) * 1.0)
+            self.network = self.build(np.bincount(events.targets, minlength=len(self.vocab)))
             training.train(self.network, events, valid, plan, monitor)
         assert monitor.kept is not None
         self.network.load_state_dict(monitor.kept)

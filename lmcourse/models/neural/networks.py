@@ -57,7 +57,7 @@ class Network(nn.Module, ABC):
     def read(
         self, events: Events, batch_size: int, rng: np.random.Generator | None = None
     ) -> Iterator[tuple[Ints, Tensor]]:
-        """Each batch's event indices and their (n, width) vectors. With `rng`, in a random order."""
+        """Each batch's event indices and their (n, width) vectors. `rng` shuffles them."""
 
     @abstractmethod
     def read_last(self, events: Events) -> Tensor:

@@ -1,0 +1,120 @@
+"""The `lmcourse` command."""
+
+import argparse
+import json
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import lmcourse as lm
+from lmcourse.course import lessons
+from lmcourse.course.checkpoints import record_checkpoints
+from lmcourse.course.lineup import LINEUP, record_leaderboard
+from lmcourse.course.refresh import refresh
+from lmcourse.errors import CourseError, check_choice
+from lmcourse.evaluate import score, unknown_share
+from lmcourse.show.models import scores
+from lmcourse.text.reading import FORMATS, LEVELS
+
+FAMILIES = {
+    "ngram": "Kneser-Ney 5-gram",
+    "loglinear": "Log-linear, L2",
+    "bengio": "Bengio",
+    "rnn": "LSTM",
+}
+
+
+def parser() -> argparse.ArgumentParser:
+    """The commands and their options."""
+    top = argparse.ArgumentParser(
+        prog="lmcourse", description="From Log-Linear to Neural Language Models"
+    )
+    top.add_argument("--version", action="version", version=f"lmcourse {lm.__version__}")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, help: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=help, description=help, allow_abbrev=False)
+
+    lab = command("lab", "open the course in JupyterLab")
+    lab.usage = "lmcourse lab [DIR] [Jupyter's flags ...]"
+
+    init = command("init", "copy the lessons into a folder; never overwrites")
+    init.add_argument("folder", type=Path, metavar="DIR")
+
+    compare = command("compare", "train models on a corpus and print their leaderboard")
+    compare.add_argument("corpus", metavar="CORPUS", help="toy, sotu, sotu-full, brown or a path")
+    compare.add_argument("--models", default=",".join(FAMILIES), help="default: %(default)s")
+    compare.add_argument("--vocab-size", type=int, metavar="N")
+    compare.add_argument("--format", choices=FORMATS)
+    compare.add_argument("--level", choices=LEVELS, default="word")
+    compare.add_argument("--json", action="store_true", help="print JSON in place of the table")
+
+    again = command("refresh", "run notebooks and store their outputs")
+    again.add_argument("notebooks", type=Path, nargs="*", help="default: every lesson")
+
+    record = command("record", "train again what the package stores")
+    record.add_argument("what", choices=["leaderboard", "checkpoints"])
+    return top
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command. Bad input prints one line and gives 2."""
+    top = parser()
+    options, rest = top.parse_known_args(argv)
+    if rest and options.command != "lab":
+        top.error(f"unrecognized arguments: {' '.join(rest)}")
+    return report_errors(lambda: _run(options, rest))
+
+
+def report_errors(action: Callable[[], int | None]) -> int:
+    """Run `action` and return an exit status, with a `CourseError` as a line on stderr."""
+    try:
+        return action() or 0
+    except CourseError as error:
+        print(f"lmcourse: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+
+
+def _run(options: argparse.Namespace, rest: list[str]) -> int:
+    if options.command == "lab":
+        # Only a first argument is the folder: in `--port 9000`, the number belongs to Jupyter.
+        named = bool(rest) and not rest[0].startswith("-")
+        return lessons.lab(Path(rest[0]) if named else None, rest[named:])
+    if options.command == "init":
+        print(f"Copied {len(lessons.init(options.folder))} new lessons into {options.folder}.")
+    elif options.command == "compare":
+        _compare(options)
+    elif options.command == "refresh":
+        for path in options.notebooks or lessons.lessons():
+            print(refresh(path), flush=True)
+    elif options.what == "leaderboard":
+        print(record_leaderboard().aligned())
+    else:
+        for name, perplexity in record_checkpoints().items():
+            print(f"{name}: validation perplexity {perplexity:.1f}")
+    return 0
+
+
+def _compare(options: argparse.Namespace) -> None:
+    families = [family.strip() for family in options.models.split(",")]
+    for family in families:
+        check_choice("Each of --models", family, FAMILIES)
+    corpus = lm.load_corpus(
+        options.corpus, vocab_size=options.vocab_size, format=options.format, level=options.level
+    )
+    rows, notes = [], list(corpus.notes)
+    for name in dict.fromkeys(FAMILIES[family] for family in families):
+        model = LINEUP[name]().fit(corpus)
+        rows.append(score(name, model, corpus, test=True))
+        notes += [f"{name}: {note}" for note in model.notes]
+    if options.json:
+        unknown = {s: unknown_share(corpus.vocab, getattr(corpus, s)) for s in ("valid", "test")}
+        about = {"corpus": corpus.name, "vocabulary": len(corpus.vocab), "unknown": unknown}
+        print(
+            json.dumps({**about, "rows": [asdict(row) for row in rows], "notes": notes}, indent=1)
+        )
+    else:
+        print("\n".join([scores(rows, corpus).aligned(), *notes]))

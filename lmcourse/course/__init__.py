@@ -1,0 +1,8 @@
+"""What the lessons need around the models: a set-up check, the leaderboard and two checkpoints."""
+
+from lmcourse.course.brown import brown_table
+from lmcourse.course.checkpoints import checkpoint
+from lmcourse.course.checkup import check_setup
+from lmcourse.course.lineup import leaderboard, recorded_scores
+
+__all__ = ["brown_table", "check_setup", "checkpoint", "leaderboard", "recorded_scores"]

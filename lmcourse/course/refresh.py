@@ -1,0 +1,71 @@
+"""Running the lessons again and storing their outputs."""
+
+import os
+import time
+from itertools import pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from lmcourse.errors import CourseError
+from lmcourse.files import write_atomically
+from lmcourse.models.progress import WIDGET
+
+METADATA = {
+    "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
+    "language_info": {"name": "python", "pygments_lexer": "ipython3"},
+}
+
+
+def refresh(path: Path) -> str:
+    """Run a notebook in a fresh kernel, save it if it changed, and say how it went.
+
+    What is saved has no timestamps, widget state or progress bars. If a cell fails, nothing is.
+    """
+    import nbformat
+    from nbclient import NotebookClient
+    from nbclient.exceptions import CellExecutionError
+
+    try:
+        before = path.read_text("utf-8")
+        notebook = nbformat.reads(before, as_version=4)
+    except (OSError, ValueError) as error:
+        raise CourseError(f"Cannot read the notebook {path}: {error}") from error
+    finished: list[float] = []
+    client = NotebookClient(
+        notebook,
+        kernel_name="python3",
+        timeout=None,
+        record_timing=False,
+        store_widget_state=False,
+        coalesce_streams=True,
+        resources={"metadata": {"path": str(path.parent)}},
+        on_notebook_start=lambda **_: finished.append(time.perf_counter()),
+        on_cell_executed=lambda **_: finished.append(time.perf_counter()),
+    )
+    try:
+        with TemporaryDirectory() as sockets:
+            if os.name == "posix":  # Local sockets, where a kernel would warn about open ports.
+                client.config.KernelManager.update(transport="ipc", ip=f"{sockets}/kernel")
+            client.execute()
+    except CellExecutionError as error:
+        raise CourseError(
+            f"{path.name} was left as it was, because a cell failed. {error}"
+        ) from None
+
+    notebook.metadata = nbformat.from_dict(METADATA)
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if not _is_progress_bar(output)]
+    after = nbformat.writes(notebook) + "\n"
+    if after != before:
+        write_atomically(path, after.encode())
+    slowest = max((b - a for a, b in pairwise(finished)), default=0)
+    outcome = "unchanged" if after == before else "saved"
+    return (
+        f"{path.name}: {finished[-1] - finished[0]:.0f} s, slowest cell {slowest:.0f} s, {outcome}"
+    )
+
+
+def _is_progress_bar(output: dict[str, Any]) -> bool:
+    return list(output.get("data", ())) == [WIDGET]

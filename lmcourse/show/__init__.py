@@ -1,0 +1,44 @@
+"""Figures and tables with one look. The only code in the package that knows matplotlib.
+
+A figure function returns a `Picture`, which shows itself as the last line of a cell. Its
+`.figure` is the matplotlib figure and its `.png()` the image.
+"""
+
+from lmcourse.show.charts import bars, grid, lines, ranking
+from lmcourse.show.descent import (
+    decision_boundary,
+    descent_on_contours,
+    descent_on_curve,
+    outcome_map,
+)
+from lmcourse.show.diagrams import course_map, lstm_cell, sentence_tree, unrolled, window_network
+from lmcourse.show.graphs import graph
+from lmcourse.show.models import history, neighbors, next_words, scores, surprise, word_map
+from lmcourse.show.style import side_by_side
+from lmcourse.show.tables import about, table
+
+__all__ = [
+    "about",
+    "bars",
+    "course_map",
+    "decision_boundary",
+    "descent_on_contours",
+    "descent_on_curve",
+    "graph",
+    "grid",
+    "history",
+    "lines",
+    "lstm_cell",
+    "neighbors",
+    "next_words",
+    "outcome_map",
+    "ranking",
+    "scores",
+    "sentence_tree",
+    "side_by_side",
+    "surprise",
+    "table",
+    "unrolled",
+    "window_network",
+    "word_map",
+]

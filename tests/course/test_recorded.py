@@ -1,0 +1,77 @@
+"""What the package stores agrees with what it computes."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import lmcourse as lm
+from lmcourse import course
+from lmcourse.course import checkpoints, checkup, lineup
+from lmcourse.course.results import DATA
+
+
+@pytest.mark.parametrize("name", checkpoints.RECIPES)
+def test_a_checkpoint_scores_as_recorded_and_matches_its_recipe(name):
+    source, make = checkpoints.RECIPES[name]
+    corpus, model = lm.load_corpus(source), course.checkpoint(name)
+    recorded = json.loads((DATA / checkpoints.SCORES).read_text())["validation"][name]
+    assert (DATA / f"{name}.npz").stat().st_size < 5_000_000
+    assert (repr(model), model.vocab) == (repr(make()), corpus.vocab)
+    found = lm.perplexity(model, corpus.valid)
+    assert found == pytest.approx(recorded, rel=1e-4)
+    assert found < 0.95 * lm.perplexity(lm.NGramLM(order=5).fit(corpus), corpus.valid)
+
+
+def test_the_opening_taste_is_the_leaderboards_lstm():
+    recorded = json.loads((DATA / checkpoints.SCORES).read_text())["validation"]["sotu-lstm"]
+    assert recorded == pytest.approx(course.recorded_scores()["LSTM"].valid, rel=0.01)
+
+
+def test_the_results_file_holds_the_lineup():
+    assert list(course.recorded_scores()) == [*lineup.LINEUP, "Mixture"]
+
+
+def test_earlier_rows_are_recorded_and_hide_the_test_text(sotu):
+    name = "Interpolated trigram"
+    board = course.leaderboard(sotu, {name: lineup.LINEUP[name]().fit(sotu)})
+    assert [(row[0], row[-1]) for row in board.rows] == [
+        ("Unigram", "recorded"),
+        ("Add-k bigram", "recorded"),
+        (name, "live"),
+    ]
+    assert board.rows[-1][1] == f"≈{course.recorded_scores()[name].valid:.1f}"
+    assert "Test" not in board.columns
+
+
+def test_recorded_rows_stay_off_another_yardstick():
+    corpus = lm.load_corpus("sotu", vocab_size=100)
+    assert len(course.leaderboard(corpus, {"LSTM": lm.NGramLM().fit(corpus)}).rows) == 1
+
+
+def test_the_recording_commands_write_what_they_measure(tmp_path, monkeypatch, small):
+    monkeypatch.setattr(lm, "load_corpus", lambda _: small)
+    monkeypatch.setattr(lineup, "LINEUP", {"a": lm.NGramLM})
+    monkeypatch.setattr(lineup, "MIXED", ("a",))
+    monkeypatch.setattr(checkpoints, "RECIPES", {"a": ("small", lm.NGramLM)})
+    expected = pytest.approx(lm.perplexity(lm.NGramLM().fit(small), small.valid), rel=1e-5)
+
+    lineup.record_leaderboard(tmp_path / "board.json")
+    assert [r["valid"] for r in json.loads((tmp_path / "board.json").read_text())["rows"]] == [
+        expected
+    ] * 2
+    assert checkpoints.record_checkpoints(tmp_path) == {"a": expected}
+    assert lm.perplexity(lm.load_model(tmp_path / "a.npz"), small.valid) == expected
+
+
+def test_the_set_up_check_gives_the_cure(monkeypatch, capsys):
+    monkeypatch.setattr(checkup, "_LIBRARIES", {"no_such_library": "nothing"})
+    with pytest.raises(lm.CourseError, match="%pip install --upgrade no_such_library"):
+        course.check_setup()
+    assert "FAILED  no_such_library" in capsys.readouterr().out
+
+
+def test_the_readmes_leaderboard_is_the_recorded_one():
+    readme = (Path(__file__).parents[2] / "README.md").read_text("utf-8")
+    for name, row in course.recorded_scores().items():
+        assert f"| {name} | {row.valid:.1f} | {row.test:.1f} | {row.parameters:,} |" in readme

@@ -1,0 +1,91 @@
+"""The benchmarks run, and their bookkeeping is right. No time is asserted."""
+
+import json
+
+import pytest
+
+import lmcourse as lm
+from benchmarks import brown, growth, peers, recipe
+from lmcourse.course.brown import RESULTS, brown_table
+from lmcourse.models.events import Events
+from lmcourse.models.progress import Epoch
+from lmcourse.text import brown as protocol
+
+
+def test_the_recipe_learns(small):
+    first, *_, last = recipe.epochs(small, 6)
+    assert last.valid < first.valid
+    assert last.valid < len(small.vocab) / 2
+
+
+def test_the_recipe_is_charged_only_until_it_catches_up():
+    curve = [Epoch(i, 0, valid, 10 * i) for i, valid in enumerate([90, 70, 75, 65], start=1)]
+    assert [peers.time_to_reach(curve, target).seconds for target in (70, 69, 10)] == [20, 40, 40]
+
+
+def test_peers_reports_ratios_to_kneser_ney(small):
+    corpus = small.subset(every=10)
+    rows = {row[0]: row for row in peers.against_recipe(corpus, epochs=1, test=False).rows}
+    ours, baseline = (
+        lm.perplexity(model.fit(corpus), corpus.valid)
+        for model in (lm.LogLinearLM(), lm.NGramLM(order=5))
+    )
+    assert rows["Log-linear"][1:3] == [f"{ours:.2f}", f"{ours / baseline:.3f}"]
+    assert [row[0] for row in peers.against_nltk(corpus).rows] == [
+        "seconds to fit",
+        "events scored a second",
+    ]
+
+
+def test_work_counts_each_node_of_the_tree_once(toy):
+    # Six keys with 11 features in all, then 10 distinct pairs of words with 16.
+    model = lm.LogLinearLM(templates=lm.LECTURE_TEMPLATES[::2]).fit(toy)
+    assert growth.work(model, Events.of(toy.train, toy.vocab)) == 11 + 16
+
+
+def test_brown_keeps_finished_rows_and_trains_only_what_changed(tmp_path, monkeypatch, brown_text):
+    folder = tmp_path / "corpora" / "brown"
+    folder.mkdir(parents=True)
+    (folder / "ca01").write_text(brown_text * 4)
+    monkeypatch.setenv("NLTK_DATA", str(tmp_path))
+    monkeypatch.setattr(protocol, "TRAIN_WORDS", 52)
+    monkeypatch.setattr(protocol, "TRAIN_AND_VALID_WORDS", 78)
+    fitted, fit = [], lm.NGramLM.fit
+    monkeypatch.setattr(
+        lm.NGramLM, "fit", lambda m, corpus: fitted.append(m.order) or fit(m, corpus)
+    )
+    out = tmp_path / "out.json"
+
+    def run(second):
+        rows = {
+            brown.BASELINE: lambda: lm.NGramLM(order=5),
+            "b": second,
+            "mix": (brown.BASELINE, "b"),
+        }
+        monkeypatch.setattr(brown, "ROWS", rows)
+        brown.main(["--work", str(tmp_path / "work"), "--out", str(out)])
+
+    def stop():
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run(stop)
+    assert not out.exists()
+    run(lambda: lm.NGramLM(order=2))
+    run(lambda: lm.NGramLM(order=1))
+    assert fitted == [5, 2, 1]
+
+    corpus = lm.load_corpus("brown")
+    baseline, unigram = (
+        lm.perplexity(lm.NGramLM(order=n).fit(corpus), corpus.test) for n in (5, 1)
+    )
+    assert brown_table(out).rows[1] == ["b", "", "", f"{unigram:.0f}", f"{unigram / baseline:.3f}"]
+
+
+def test_the_recorded_brown_run_has_the_benchmarks_settings():
+    recorded = {row["name"]: row for row in json.loads(RESULTS.read_text())["rows"]}
+    assert list(recorded) == list(brown.ROWS)
+    for name, make in brown.ROWS.items():
+        if callable(make):
+            assert recorded[name]["settings"] == brown.settings_of(make())
+            assert recorded[name]["machine"]["processor"]

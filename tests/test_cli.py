@@ -1,0 +1,90 @@
+import json
+import os
+
+import nbformat
+import pytest
+
+import lmcourse as lm
+from lmcourse.cli import main
+
+
+@pytest.fixture
+def folder(tmp_path, small):
+    for part in ("train", "valid", "test"):
+        lines = (" ".join(sentence) for sentence in getattr(small, part))
+        (tmp_path / f"{part}.txt").write_text("\n".join(lines), encoding="utf-8")
+    return tmp_path
+
+
+def test_compare_reports_the_yardstick(folder, capsys):
+    assert main(["compare", str(folder), "--models", "ngram,loglinear", "--json"]) == 0
+    report = json.loads(capsys.readouterr().out)
+    corpus = lm.load_corpus(folder)
+    assert [row["name"] for row in report["rows"]] == ["Kneser-Ney 5-gram", "Log-linear, L2"]
+    assert report["rows"][0]["test"] == lm.perplexity(lm.NGramLM(order=5).fit(corpus), corpus.test)
+    assert 0 < report["unknown"]["valid"] < 1
+
+
+def test_compare_without_held_out_text_says_so(capsys):
+    assert main(["compare", "toy", "--models", "ngram"]) == 0
+    assert "no held-out text" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "arguments", [["compare", "nowhere"], ["compare", "toy", "--models", "gpt"]]
+)
+def test_bad_input_is_one_line_and_status_2(arguments, capsys):
+    assert main(arguments) == 2
+    out, err = capsys.readouterr()
+    assert (out, len(err.splitlines())) == ("", 1)
+    assert arguments[-1] in err
+
+
+def test_init_never_overwrites(tmp_path):
+    assert main(["init", str(tmp_path)]) == 0
+    edited, deleted, *_ = copies = sorted(tmp_path.iterdir())
+    assert len(copies) == 14
+    edited.write_text("my work")
+    deleted.unlink()
+    assert main(["init", str(tmp_path)]) == 0
+    assert (edited.read_text(), deleted.exists()) == ("my work", True)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows starts Jupyter as a child process.")
+@pytest.mark.parametrize("named", [False, True])
+def test_lab_passes_jupyters_flags_on(tmp_path, monkeypatch, named):
+    def execv(_, command):
+        raise SystemExit(command)
+
+    monkeypatch.setattr(os, "execv", execv)
+    with pytest.raises(SystemExit) as started:
+        main(["lab", *[str(tmp_path)] * named, "--port", "9000", "--no-browser"])
+    command = " ".join(started.value.code)
+    assert "--port 9000 --no-browser" in command
+    assert (f"root_dir={tmp_path.resolve()} " in command) == named
+    assert (tmp_path / "00_start_here.ipynb").exists() == named
+
+
+def write_notebook(path, code):
+    nbformat.write(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)]), path)
+
+
+def test_refresh_stores_outputs_without_progress_bars_or_timestamps(tmp_path, capsys):
+    path = tmp_path / "lesson.ipynb"
+    write_notebook(
+        path, "import lmcourse as lm\nlen(lm.LogLinearLM().fit(lm.load_corpus('toy')).vocab)"
+    )
+    assert main(["refresh", str(path)]) == 0
+    [cell] = nbformat.read(path, as_version=4).cells
+    assert [output.data for output in cell.outputs] == [{"text/plain": "7"}]
+    assert main(["refresh", str(path)]) == 0
+    assert capsys.readouterr().out.endswith("unchanged\n")
+
+
+def test_refresh_leaves_a_failing_notebook_as_it_was(tmp_path, capsys):
+    path = tmp_path / "lesson.ipynb"
+    write_notebook(path, "1 / 0")
+    before = path.read_bytes()
+    assert main(["refresh", str(path)]) == 2
+    assert path.read_bytes() == before
+    assert "ZeroDivisionError" in capsys.readouterr().err
