@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from io import TextIOWrapper
 from pathlib import Path
 
 import lmcourse as lm
@@ -69,6 +70,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def report_errors(action: Callable[[], int | None]) -> int:
     """Run `action` and return an exit status, with a `CourseError` as a line on stderr."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A terminal may not be able to show every word.
     try:
         return action() or 0
     except CourseError as error:

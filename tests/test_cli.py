@@ -1,5 +1,7 @@
 import json
 import os
+import subprocess
+import sys
 
 import nbformat
 import pytest
@@ -38,6 +40,16 @@ def test_bad_input_is_one_line_and_status_2(arguments, capsys):
     out, err = capsys.readouterr()
     assert (out, len(err.splitlines())) == ("", 1)
     assert arguments[-1] in err
+
+
+def test_a_terminal_that_shows_only_ascii_gets_the_table(folder):
+    named = folder.rename(folder.with_name("caf\u00e9"))
+    command = [sys.executable, "-m", "lmcourse", "compare", str(named), "--models", "ngram"]
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    out = subprocess.run(
+        command, env=environment, capture_output=True, text=True, check=True
+    ).stdout
+    assert out.count("?") == out.count("'caf?'") == 1
 
 
 def test_init_never_overwrites(tmp_path):

@@ -11,6 +11,7 @@ from matplotlib.axis import Axis
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.text import Annotation
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike
 
 from lmcourse.show.style import (
@@ -59,6 +60,7 @@ def lines(
             look: dict[str, Any] = {"marker": marker if few else ""}
             if label in dots:
                 look = {"linestyle": "", "marker": marker, "markersize": 10 if few else 3.5}
+                look["alpha"] = 0.25 if notes and np.size(xs) > 1000 else 1  # Let the notes show.
             elif label in dashed:
                 look = {"linestyle": "--", "linewidth": 2}
             ax.plot(xs, ys, label=label, color=color, **look)
@@ -123,7 +125,13 @@ def bars(
 
 
 def ranking(
-    values: Mapping[str, float], *, xlabel: str, alt: str, title: str = "", format: str = "{:,.1f}"
+    values: Mapping[str, float],
+    *,
+    xlabel: str,
+    alt: str,
+    title: str = "",
+    format: str = "{:,.1f}",
+    upto: float | None = None,
 ) -> Picture:
     """Level bars from the top down, each with its value. They take the title's model's colour."""
 
@@ -132,6 +140,7 @@ def ranking(
         drawn = ax.barh(range(len(values)), list(values.values()), color=shades)
         ax.bar_label(drawn, [format.format(value) for value in values.values()], padding=4)
         ax.margins(x=0.2, y=0.02)
+        ax.set_xlim(0, upto)
         ax.invert_yaxis()
         label_axes(ax, xlabel, "", title)
         if "%" in format:
@@ -152,13 +161,15 @@ def grid(
     title: str = "",
     format: str = "{:g}",
     groups: Sequence[int] = (),
+    darkest: float | None = None,
 ) -> Picture:
     """A matrix as shaded cells, each with its number unless `format` is empty.
 
     With `groups`, the columns come in runs of those lengths, and `columns` names the runs.
+    `darkest` is the size that gets the deepest shade, by default that of the largest entry.
     """
     values = np.array(matrix, dtype=float)
-    top = np.abs(values).max() or 1
+    top = darkest or np.abs(values).max() or 1
 
     def draw(ax: Axes) -> None:
         shades, bottom = (SIGNED, -top) if values.min() < 0 else (AMOUNTS, 0)
@@ -190,19 +201,24 @@ def mark(ax: Axes, notes: Mapping[str, tuple[float, float]]) -> None:
         path = line.get_transform().transform_path(line.get_path())
         ink.append((path if line.get_linestyle() == "None" else path.interpolated(20)).vertices)
     points = np.concatenate(ink)
+    dots = ax.transData.transform(list(notes.values()))
+    taken: list[Bbox] = []
     sides = [(1, 1), (-1, 1), (1, -1), (-1, -1), (0, 1), (0, -1), (1, 0), (-1, 0), (0, 3), (0, -3)]
 
     def place(label: Annotation, side: tuple[int, int]) -> float:
         across, up = ("center", "left", "right")[side[0]], ("center", "bottom", "top")
         label.set(position=(8 * side[0], 8 * side[1]), ha=across, va=up[np.sign(side[1])])
         box = label.get_window_extent().padded(2)
-        return box.count_contains(points) if ax.bbox.count_contains(box.corners()) == 4 else np.inf
+        if ax.bbox.count_contains(box.corners()) < 4 or box.count_overlaps(taken):
+            return np.inf
+        return box.count_contains(points) + max(1, box.padded(14).count_contains(dots))
 
     for text, point in notes.items():
         backing = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1}
         label = ax.annotate(literal(text), point, (0, 0), textcoords="offset points", bbox=backing)
         label.set_in_layout(False)
         place(label, min(sides, key=partial(place, label)))
+        taken.append(label.get_window_extent())
 
 
 def label_axes(ax: Axes, xlabel: str, ylabel: str, title: str, *, percent: bool = False) -> None:

@@ -72,11 +72,11 @@ def descent_on_contours(
             )
         if minimum is not None:
             ax.plot(
-                *np.asarray(minimum), "*", color=ROSE, markersize=18, label="minimum", zorder=1.9
+                *np.asarray(minimum), "*", color=INK, markersize=18, label="minimum", zorder=1.9
             )
         ax.set(xlim=xlim, ylim=ylim, aspect="equal")
         label_axes(ax, xlabel, ylabel, title)
-        ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=3, columnspacing=1)
+        ax.legend(loc="lower right", frameon=True, framealpha=1, edgecolor="none")
 
     return Picture((draw,), alt, (6.5, 4.6))
 

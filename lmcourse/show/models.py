@@ -50,12 +50,16 @@ def history(
     )
 
 
-def next_words(model: LanguageModel, context: Sentence, name: str, *, count: int = 8) -> Picture:
-    """The likeliest words after `context`."""
+def next_words(
+    model: LanguageModel, context: Sentence, name: str, *, count: int = 8, upto: float | None = None
+) -> Picture:
+    """The likeliest words after `context`. `upto` ends the axis, so that panels can match."""
     probs = model.next_word_probs(context)
     top = {model.vocab.words[i]: probs[i] for i in np.argsort(-probs, kind="stable")[:count]}
     alt = f"Bars for the {len(top)} likeliest words after '{' '.join(context)}' under {name}."
-    return ranking(top, xlabel="probability of the next word", title=name, format="{:.1%}", alt=alt)
+    return ranking(
+        top, xlabel="probability of the next word", title=name, format="{:.1%}", upto=upto, alt=alt
+    )
 
 
 @dataclass(frozen=True, repr=False)

@@ -55,8 +55,8 @@ class Table:
         return "\n".join([*text, self.caption]).rstrip()
 
     def aligned(self) -> str:
-        """The table in columns, for a terminal."""
-        rows = [self.columns, *self.rows]
+        """The table in columns, for a terminal, where "≈" is only clutter."""
+        rows = [[cell.removeprefix("≈") for cell in row] for row in (self.columns, *self.rows)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         text = [
             "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])])

@@ -96,7 +96,10 @@ def _already_split(folder: Path, layout: str, size: int | None, format: str, lev
 
 
 def _raw(path: Path, size: int | None, format: str, level: str) -> Corpus:
-    files = sorted(path.rglob("*.txt")) if path.is_dir() else [path]
+    files = [path]
+    if path.is_dir():  # Hidden folders, such as Jupyter's checkpoints, hold second copies.
+        found = (file.relative_to(path) for file in sorted(path.rglob("*.txt")) if file.is_file())
+        files = [path / file for file in found if not any(p.startswith(".") for p in file.parts)]
     if not files:
         raise CourseError(f"{path} holds no .txt file. Name a text file, or a folder of them.")
     notes: list[str] = []

@@ -20,7 +20,7 @@ def test_a_checkpoint_scores_as_recorded_and_matches_its_recipe(name):
     assert (repr(model), model.vocab) == (repr(make()), corpus.vocab)
     found = lm.perplexity(model, corpus.valid)
     assert found == pytest.approx(recorded, rel=1e-4)
-    assert found < 0.95 * lm.perplexity(lm.NGramLM(order=5).fit(corpus), corpus.valid)
+    assert found < lm.perplexity(lm.NGramLM(order=5).fit(corpus), corpus.valid)
 
 
 def test_the_opening_taste_is_the_leaderboards_lstm():

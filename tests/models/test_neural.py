@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 import torch
@@ -135,6 +137,14 @@ def test_dropout_drops_its_share_and_keeps_the_mean(rate):
 def test_the_defaults_learn_the_toy_corpus(toy, family, settings, floor):
     model = getattr(lm, family)(**settings).fit(toy)
     assert floor - 1e-6 < lm.perplexity(model, toy.train) < 1.03 * floor
+
+
+@pytest.mark.parametrize(("events", "steps"), [(18, 400), (3_000, 470), (50_000, 2_000)])
+def test_small_texts_get_enough_steps_and_repetitive_ones_more(toy, events, steps):
+    model = lm.BengioLM()
+    model.vocab = toy.vocab
+    plan = model.plan(events)
+    assert plan.epochs * math.ceil(events / plan.batch_size) == steps
 
 
 def test_another_seed_gives_another_model(toy):

@@ -89,6 +89,8 @@ def test_lines_and_characters(tmp_path):
 
 def test_raw_prose_is_split_with_nothing_lost_or_shared(tmp_path):
     (tmp_path / "a.txt").write_text(" ".join(f"Item n{i} is here." for i in range(200)))
+    (tmp_path / ".ipynb_checkpoints").mkdir()
+    (tmp_path / ".ipynb_checkpoints" / "a.txt").write_text("A stale copy.")
     corpus = lm.load_corpus(tmp_path)
     assert sizes(corpus) == [800, 100, 100]
     assert len({s[1] for s in corpus.train + corpus.valid + corpus.test}) == 200

@@ -23,6 +23,9 @@ from lmcourse.text.vocab import Sentence
 STEPS_PER_EPOCH = 100
 SMALLEST_BATCH = 32
 FEWEST_STEPS = 400
+# With this many events for each vocabulary entry, as in text cut into characters, the danger is
+# too little training and not too much, so it gets more steps again.
+PLENTY, FEWEST_STEPS_IF_PLENTY = 500, 2000
 # A cell's weights act again at every word, so they take smaller steps than the rest of the network,
 # and the fewer gates there are to steady it, the smaller.
 CELL_RATES = {"lstm": 0.6, "gru": 0.4, "elman": 0.1}
@@ -102,7 +105,8 @@ class NeuralLM(LanguageModel):
         suitable = min(self._usual_batch, max(SMALLEST_BATCH, events // STEPS_PER_EPOCH))
         batch_size = min(self.batch_size or suitable, events)
         steps = math.ceil(events / batch_size)
-        epochs = self.epochs or max(self._usual_epochs, math.ceil(FEWEST_STEPS / steps))
+        fewest = FEWEST_STEPS_IF_PLENTY if events > PLENTY * len(self.vocab) else FEWEST_STEPS
+        epochs = self.epochs or max(self._usual_epochs, math.ceil(fewest / steps))
         decay = self.weight_decay / max(steps, STEPS_PER_EPOCH)
         return training.Plan(epochs, batch_size, self.learning_rate, decay, self.seed)
 
@@ -161,7 +165,7 @@ class BengioLM(NeuralLM):
 
     >>> import lmcourse as lm
     >>> toy = lm.load_corpus("toy")
-    >>> model = BengioLM(embedding_size=8, hidden_size=16).fit(toy)
+    >>> model = BengioLM().fit(toy)
     >>> model.sample(prefix=["the", "dog"], temperature=0)
     ['the', 'dog', 'chased', 'the', 'cat']
     """
@@ -215,7 +219,7 @@ class RNNLM(NeuralLM):
 
     >>> import lmcourse as lm
     >>> toy = lm.load_corpus("toy")
-    >>> model = RNNLM(embedding_size=8, hidden_size=16).fit(toy)
+    >>> model = RNNLM().fit(toy)
     >>> model.sample(prefix=["the", "cat"], temperature=0)
     ['the', 'cat', 'chased', 'the', 'mouse']
     """
