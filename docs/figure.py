@@ -12,5 +12,7 @@ if __name__ == "__main__":
         "Kneser-Ney 5-gram": lm.NGramLM(order=5).fit(lm.load_corpus("sotu")),
         "LSTM": course.checkpoint("sotu-lstm"),
     }
-    panels = [show.next_words(model, CONTEXT, name, count=6, upto=0.07) for name, model in models.items()]
+    panels = [
+        show.next_words(model, CONTEXT, name, count=6, upto=0.07) for name, model in models.items()
+    ]
     Path(__file__).with_name("next_words.png").write_bytes(show.side_by_side(*panels).png())

@@ -13,7 +13,7 @@ the gradient of the result into that input's share:
 7.0
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -206,8 +206,9 @@ class Tensor:
 Operand = Tensor | ArrayLike
 
 
-def concatenate(tensors: Sequence[Tensor], axis: int = -1) -> Tensor:
+def concatenate(tensors: Iterable[Tensor], axis: int = -1) -> Tensor:
     """Join tensors end to end along `axis`."""
+    tensors = list(tensors)
     with _operands("concatenate", *tensors) as arrays:
         result = np.concatenate(arrays, axis)
     cuts = np.cumsum([array.shape[axis] for array in arrays])

@@ -79,7 +79,9 @@ def test_operations_along_an_axis(shape, data, seed):
     axis, keep = data.draw(st.integers(-len(shape), len(shape) - 1)), data.draw(st.booleans())
     check(lambda x: x.log_softmax(axis), [shape], seed)
     check(lambda x: x.sum(axis, keep) * x.mean(axis, keep), [shape], seed)
-    check(lambda *xs: concatenate(xs, axis), [shape] * 2, seed, lambda *xs: torch.cat(xs, axis))
+    check(
+        lambda *xs: concatenate(iter(xs), axis), [shape] * 2, seed, lambda *xs: torch.cat(xs, axis)
+    )
 
 
 @given(st.lists(st.integers(0, 2), min_size=1, max_size=6), seeds)

@@ -17,7 +17,7 @@ import numpy as np
 
 from lmcourse.errors import CourseError, check_number, check_whole
 from lmcourse.models.events import Floats
-from lmcourse.models.progress import Epoch
+from lmcourse.models.progress import INTERRUPTED, Epoch, in_notebook
 from lmcourse.text.corpus import Corpus
 from lmcourse.text.vocab import STOP, STOP_ID, Sentence, Vocabulary, as_sentences, as_tokens
 
@@ -38,12 +38,17 @@ class LanguageModel(ABC):
 
     tokenization = "given"  # That of the training corpus.
     seconds: float | None = None  # How long `fit` took.
+    _fitting = False
 
-    def __init_subclass__(cls) -> None:
-        if "fit" in vars(cls):
-            cls.fit = _with_bookkeeping(cls.fit)  # type: ignore[method-assign]
-        if "next_word_probs" in vars(cls):
-            cls.next_word_probs = _with_known_words(cls.next_word_probs)  # type: ignore[method-assign]
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "next_word_probs" in vars(cls) and "log_probs" not in vars(cls):
+            # A parent's fast scoring would know nothing of the new distribution.
+            cls.log_probs = LanguageModel.log_probs  # type: ignore[method-assign]
+        for name, wrap in [("fit", _with_bookkeeping), ("next_word_probs", _with_known_words)]:
+            owner = next(parent for parent in cls.__mro__ if name in vars(parent))
+            if owner is cls or not issubclass(owner, LanguageModel):
+                setattr(cls, name, wrap(vars(owner)[name]))
 
     @abstractmethod
     def fit(self, corpus: Corpus) -> Self:
@@ -140,7 +145,11 @@ class LanguageModel(ABC):
 
 
 def _with_bookkeeping(fit: Callable[..., Any]) -> Callable[..., Any]:
-    """For every `fit`: take the vocabulary, start a new history, time it, undo a failure."""
+    """For every `fit`: take the vocabulary, start a new history, time it, undo a failure.
+
+    An interrupt after the first epoch leaves the best model so far. In a notebook `fit` then
+    returns it. In a script the interrupt goes on, so that nothing takes it for a finished model.
+    """
 
     @wraps(fit)
     def wrapped(model: LanguageModel, corpus: Corpus, *args: Any, **options: Any) -> LanguageModel:
@@ -149,7 +158,11 @@ def _with_bookkeeping(fit: Callable[..., Any]) -> Callable[..., Any]:
                 f"fit takes a Corpus, not a {type(corpus).__name__}. "
                 "Make one with load_corpus(...) or Corpus.from_sentences(...)."
             )
+        if model._fitting:  # A subclass is calling its parent's `fit`.
+            fit(model, corpus, *args, **options)
+            return model
         before = dict(vars(model))
+        model._fitting = True
         model.vocab, model.tokenization = corpus.vocab, corpus.tokenization
         model.history, model.notes = [], []
         began = time.perf_counter()
@@ -158,7 +171,9 @@ def _with_bookkeeping(fit: Callable[..., Any]) -> Callable[..., Any]:
         except BaseException:
             model.__dict__ = before
             raise
-        model.seconds = time.perf_counter() - began
+        model._fitting, model.seconds = False, time.perf_counter() - began
+        if not in_notebook() and any(note.startswith(INTERRUPTED) for note in model.notes):
+            raise KeyboardInterrupt
         return model
 
     return wrapped
@@ -168,10 +183,15 @@ def _with_known_words(next_word_probs: Callable[..., Any]) -> Callable[..., Any]
     """For every `next_word_probs`: check the context, and turn its unknown words into `<unk>`."""
 
     @wraps(next_word_probs)
-    def wrapped(model: LanguageModel, context: Sentence) -> Floats:
-        return np.asarray(
-            next_word_probs(model, model.vocab.known(as_tokens(context, "The context")))
-        )
+    def wrapped(model: LanguageModel, context: Sentence, *args: Any, **options: Any) -> Floats:
+        known = model.vocab.known(as_tokens(context, "The context"))
+        probs = np.asarray(next_word_probs(model, known, *args, **options))
+        if probs.dtype.kind not in "iuf":
+            raise CourseError(
+                f"{type(model).__name__}.next_word_probs must return an array of numbers, "
+                "in the order of self.vocab."
+            )
+        return probs
 
     return wrapped
 

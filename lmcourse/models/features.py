@@ -131,6 +131,7 @@ class Features:
     vocab: Vocabulary
     keys: list[dict[Hashable, int]]  # For each template, the row of each key.
     examples: Ints  # (rows, width) a context that gives each row's key, for saving.
+    samples: Ints  # (n, width) a few more contexts, by which to recognise a template on loading.
     pairs: Ints  # (d,) sorted: row * |V| + the id of y.
 
     @classmethod
@@ -158,7 +159,7 @@ class Features:
             distinct = dict.fromkeys(found)
             distinct.pop(None, None)
             keys.append({key: row for row, key in enumerate(distinct, start=total)})
-            columns.append(_look_up(found, keys[-1]))
+            columns.append(look_up(found, keys[-1]))
             total += len(distinct)
         if not total:
             raise CourseError(
@@ -171,7 +172,8 @@ class Features:
         example[active] = event
         pairs = np.sort(active * len(vocab) + events.targets[event])
         pairs = pairs[np.diff(pairs, prepend=-1) > 0]
-        return cls(templates, vocab, keys, windows[example], pairs), rows
+        samples = windows[:: 1 + len(windows) // 500].copy()
+        return cls(templates, vocab, keys, windows[example], samples, pairs), rows
 
     def __len__(self) -> int:
         return len(self.pairs)
@@ -190,7 +192,7 @@ class Features:
         """(N, templates) the row that each template gives each event, or -1 for an unseen key."""
         contexts = spell(events.contexts(self.examples.shape[1])[which], self.vocab)
         tables = zip(self.templates, self.keys, strict=True)
-        return np.stack([_look_up(apply(t, contexts), keys) for t, keys in tables], axis=1)
+        return np.stack([look_up(apply(t, contexts), keys) for t, keys in tables], axis=1)
 
     def active(self, rows: Ints, targets: Ints) -> Ints:
         """(N, templates) the feature that each template turns on for each event, or -1."""
@@ -231,5 +233,6 @@ def apply(template: Template, contexts: list[Context]) -> list[Hashable]:
     return keys
 
 
-def _look_up(found: list[Hashable], rows: dict[Hashable, int]) -> Ints:
+def look_up(found: list[Hashable], rows: dict[Hashable, int]) -> Ints:
+    """The row of each key, or -1."""
     return np.array([rows.get(key, -1) for key in found], np.int64)

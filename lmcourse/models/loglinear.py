@@ -23,10 +23,7 @@ from lmcourse.models.features import (
     Features,
     Template,
     check_templates,
-    previous_suffix,
-    previous_two_words,
-    previous_word,
-    word_alone,
+    name_of,
 )
 from lmcourse.models.progress import Monitor, progress_bar
 from lmcourse.optimize import shrink
@@ -40,11 +37,11 @@ EPOCHS = {"lbfgs": 30, "gd": 200, "sgd": 5}
 RATES = {"gd": 1.0, "sgd": 0.1}
 # The default L2 weights are these over the number of events, and 1 over it for other templates.
 # That is a normal prior on each weight, of the same width whatever the amount of text.
-L2_TIMES_EVENTS: dict[Template, float] = {
-    word_alone: 0.1,
-    previous_word: 0.3,
-    previous_two_words: 0.4,
-    previous_suffix: 0.5,
+L2_TIMES_EVENTS = {
+    "word_alone": 0.1,
+    "previous_word": 0.3,
+    "previous_two_words": 0.4,
+    "previous_suffix": 0.5,
 }
 _EVENTS_PER_PENALTY = 1024
 Report = Callable[[Floats, float], bool]  # Takes w and J(w) after an epoch; says whether to stop.
@@ -89,6 +86,8 @@ class LogLinearLM(LanguageModel):
         check_choice("optimizer", self.optimizer, EPOCHS)
         for name in ("context", "batch_size", "patience"):
             check_whole(name, getattr(self, name))
+        if self.context < 3 and self.templates == DEFAULT_TEMPLATES:
+            raise CourseError("The default templates need context=3 or more. Give templates= too.")
         check_whole("seed", self.seed, least=0)
         check_number("l1", self.l1, zero=True)
         if self.l2 is not None:
@@ -140,7 +139,11 @@ class LogLinearLM(LanguageModel):
     def _l2_by_feature(self, events: int) -> Floats:
         l2 = self.l2
         if l2 is None:
-            l2 = 0.0 if self.l1 else [L2_TIMES_EVENTS.get(t, 1.0) / events for t in self.templates]
+            l2 = (
+                0.0
+                if self.l1
+                else [L2_TIMES_EVENTS.get(name_of(t), 1.0) / events for t in self.templates]
+            )
         by_template = np.full(len(self.templates), l2, dtype=np.float64)
         return np.repeat(by_template, self.features.per_template())
 

@@ -7,7 +7,7 @@ models in proportion to weight_m q_m(y | x), make each model's mean share its we
 """
 
 from collections.abc import Iterable, Sequence
-from copy import copy
+from copy import copy, deepcopy
 from dataclasses import dataclass
 from typing import Self
 
@@ -38,8 +38,12 @@ class Mixture(LanguageModel):
         self.models = list(self.models) if isinstance(self.models, Iterable) else []
         if not self.models or not all(isinstance(m, LanguageModel) for m in self.models):
             raise CourseError("Mixture takes a list of trained models, as in Mixture([a, b]).")
-        # Fitting a model again gives it new tables, so these light copies go on holding the old.
-        self.models = [copy(model) for model in self.models]
+        # Copies, so that fitting a member again leaves the mixture as it was. Our own models get
+        # new tables when they are fitted, so for them a shallow copy will do.
+        self.models = [
+            copy(model) if type(model).__module__.startswith("lmcourse.") else deepcopy(model)
+            for model in self.models
+        ]
         if any(model.vocab != self.models[0].vocab for model in self.models):
             raise CourseError("The models have different vocabularies. Fit them on one corpus.")
 

@@ -79,13 +79,14 @@ def _sgd(
     rate: float,
 ) -> None:
     scores, shares = np.zeros(size), np.empty(size)
+    # A whole batch is scored by the same weights, so its steps wait in `pending` until its end.
+    pending = w if batch_size == 1 else np.zeros_like(w)
     for start in range(0, len(targets), batch_size):
         stop = min(start + batch_size, len(targets))
-        before = w.copy() if stop - start > 1 else w  # A whole batch is scored by the same weights.
         for event in range(start, stop):
             spans = [slice(bounds[row], bounds[row + 1]) for row in rows[event] if row >= 0]
             for span in spans:
-                weights = before[span]
+                weights = w[span]
                 for j, y in enumerate(words[span]):
                     scores[y] += weights[j]
             # The softmax. Most words have no feature here, and share one exponential.
@@ -99,6 +100,12 @@ def _sgd(
             shares[targets[event]] -= total  # Now shares / total is expected minus observed.
             step = rate / (stop - start) / total
             for span in spans:
-                weights = w[span]
+                steps = pending[span]
                 for j, y in enumerate(words[span]):
-                    weights[j] -= step * shares[y]
+                    steps[j] -= step * shares[y]
+        if batch_size > 1:
+            for row in np.unique(rows[start:stop]):
+                if row >= 0:
+                    span = slice(bounds[row], bounds[row + 1])
+                    w[span] += pending[span]
+                    pending[span] = 0

@@ -10,6 +10,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from lmcourse.errors import CourseError
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
+INTERRUPTED = "Training was interrupted."
 State = TypeVar("State")
 
 
@@ -27,11 +28,15 @@ def perplexity_of(mean_loss: float) -> float:
     return math.inf if mean_loss > 700 else math.exp(mean_loss)
 
 
+def in_notebook() -> bool:
+    """Whether this is a Jupyter kernel."""
+    return "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
+
+
 def progress_bar(total: int, label: str) -> Any:
     """A bar that is a widget in a notebook, text on a terminal and silent in a pipe."""
     shape = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    if not hasattr(shell, "kernel"):
+    if not in_notebook():
         from tqdm import tqdm
 
         return tqdm(total=total, desc=label, bar_format=shape, leave=False, disable=None)
@@ -86,7 +91,7 @@ class Monitor(Generic[State]):
         self.bar.update(self.bar.total - self.bar.n)  # A widget closed short of its end turns red.
         self.bar.close()
         if kind is KeyboardInterrupt and self.kept is not None:
-            self.notes.append(f"Training was interrupted. Kept epoch {self._kept_epoch}.")
+            self.notes.append(f"{INTERRUPTED} Kept epoch {self._kept_epoch}.")
             return True
         if self._kept_epoch < len(self.history):
             self.notes.append(

@@ -11,7 +11,8 @@ import json
 import os
 import zipfile
 import zlib
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, cast
@@ -48,7 +49,7 @@ def save_model(model: LanguageModel, path: str | os.PathLike[str], *, half: bool
     arrays["header"] = np.frombuffer(text.encode(), np.uint8)
     buffer = io.BytesIO()
     np.savez_compressed(buffer, **arrays)  # type: ignore[arg-type]
-    write_atomically(Path(path), buffer.getvalue())
+    write_atomically(Path(path).expanduser(), buffer.getvalue())
 
 
 def load_model(
@@ -57,10 +58,10 @@ def load_model(
     """Read a model that `save` wrote. A neural model loads on the CPU.
 
     Functions are not stored, so a log-linear model with templates of your own needs them again in
-    `templates`, in their original order.
+    `templates`. Each is recognised by what it does on some stored contexts.
     """
     try:
-        data = Path(path).read_bytes()
+        data = Path(path).expanduser().read_bytes()
     except OSError as error:
         raise CourseError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     try:
@@ -88,6 +89,7 @@ def _describe(model: Any) -> tuple[dict[str, Any], Arrays]:
         arrays = {f"{n}/{key}": array for n, level in levels for key, array in level.items()}
     elif isinstance(model, LogLinearLM):
         table = model.features
+        samples = features.spell(table.samples, model.vocab)
         settings["templates"] = [
             {"name": features.name_of(template), "own": template not in features.BUILT_IN.values()}
             for template in model.templates
@@ -96,6 +98,13 @@ def _describe(model: Any) -> tuple[dict[str, Any], Arrays]:
             "weights": model.weights,
             "pairs": table.pairs,
             "examples": table.examples,
+            "samples": table.samples,
+            "sample_rows": np.array(
+                [
+                    features.look_up(features.apply(template, samples), keys)
+                    for template, keys in zip(table.templates, table.keys, strict=True)
+                ]
+            ),
             "keys_per_template": np.array([len(keys) for keys in table.keys]),
         }
     elif isinstance(model, Mixture):
@@ -121,10 +130,10 @@ def _restore(
         model = NGramLM(**settings)
         model.levels = [Level(**_under(n, arrays)) for n in range(model.order)]
     elif name == "LogLinearLM":
-        settings["templates"] = _templates(settings["templates"], own)
+        table = _features(settings["templates"], own, vocab, arrays)
+        settings["templates"] = table.templates
         model = LogLinearLM(**settings)
-        model.weights = arrays["weights"]
-        model.features = _features(model.templates, vocab, arrays)
+        model.features, model.weights = table, arrays["weights"]
     elif name == "Mixture":
         parts = enumerate(settings["models"])
         model = Mixture([_restore(part, _under(i, arrays), vocab, own) for i, part in parts])
@@ -147,46 +156,37 @@ def _under(number: int, arrays: Arrays) -> Arrays:
     return {key.removeprefix(prefix): a for key, a in arrays.items() if key.startswith(prefix)}
 
 
-def _templates(
-    saved: Sequence[Mapping[str, Any]], given: Sequence[features.Template]
-) -> list[features.Template]:
-    """The function for each saved name. Several of one name, such as lambdas, go in order."""
-    spare = [template for template in given if template not in features.BUILT_IN.values()]
-    found = []
-    for entry in saved:
-        if entry["own"]:
-            match = next((t for t in spare if features.name_of(t) == entry["name"]), None)
-            if match is None:
-                raise CourseError(
-                    f"This model uses a template of its own, {entry['name']}. Code is not saved, "
-                    "so pass it again: load_model(path, templates=[...])."
-                )
-            spare.remove(match)
-            found.append(match)
-        else:
-            found.append(features.BUILT_IN[entry["name"]])
-    return found
-
-
 def _features(
-    templates: tuple[features.Template, ...], vocab: Vocabulary, arrays: Arrays
+    saved: Sequence[Mapping[str, Any]],
+    own: Sequence[features.Template],
+    vocab: Vocabulary,
+    arrays: Arrays,
 ) -> features.Features:
     """A key may be any Python value, so we store a context that gives it, and run the template."""
-    contexts = features.spell(arrays["examples"], vocab)
-    keys: list[dict[Hashable, int]] = []
-    start = 0
-    for template, count in zip(templates, arrays["keys_per_template"].tolist(), strict=True):
-        found = features.apply(template, contexts[start : start + count])
-        keys.append({key: row for row, key in enumerate(found, start) if key is not None})
-        if len(keys[-1]) != count:
+    contexts, samples = (features.spell(arrays[name], vocab) for name in ("examples", "samples"))
+    templates, tables, start = [], [], 0
+    counts = arrays["keys_per_template"].tolist()
+    for entry, count, rows in zip(saved, counts, arrays["sample_rows"], strict=True):
+        for template in own if entry["own"] else [features.BUILT_IN[entry["name"]]]:
+            with suppress(CourseError):  # A template that fails on these contexts is another one.
+                found = features.apply(template, contexts[start : start + count])
+                keys = {key: row for row, key in enumerate(found, start) if key is not None}
+                again = features.look_up(features.apply(template, samples), keys)
+                if len(keys) == count and np.array_equal(again, rows):
+                    break
+        else:
             raise CourseError(
-                f"The template {features.name_of(template)} is not the one that this model was "
-                "trained with. Pass the original."
+                f"This model was trained with the template {entry['name']}. Code is not saved, so "
+                "pass that same function again: load_model(path, templates=[...])."
             )
+        templates.append(template)
+        tables.append(keys)
         start += count
     pairs = arrays["pairs"]
     # The compiled loops do not check their indices, so a bad table must be refused here.
     in_order = pairs.ndim == 1 and pairs[0] >= 0 and (np.diff(pairs) > 0).all()
     if not (in_order and start == len(contexts) and pairs.shape == arrays["weights"].shape):
         raise ValueError("The feature table is inconsistent.")
-    return features.Features(templates, vocab, keys, arrays["examples"], pairs)
+    return features.Features(
+        tuple(templates), vocab, tables, arrays["examples"], arrays["samples"], pairs
+    )

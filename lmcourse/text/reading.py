@@ -66,7 +66,7 @@ def read_sentences(
     `format` is "prose" (running text), "lines" (one item a line) or "tokenized" (a sentence a
     line, split on white space, case kept). `level` is "word" or "char".
     """
-    sentences = to_sentences(read_text(Path(path), []), format, level)
+    sentences = to_sentences(read_text(Path(path).expanduser(), []), format, level)
     if not sentences:
         raise CourseError(f"{path} holds no text. Choose another file.")
     return sentences

@@ -47,6 +47,7 @@ def test_bad_sampling_options_are_named(option):
     [
         ([0.5] * 4, "sums to 2"),
         ([0.5] * 2, "shape"),
+        ({"a": 1}, "array of numbers"),
         ([1.5, -0.5, 0, 0], "least"),
         ([np.nan] * 4, "nan"),
     ],
@@ -54,6 +55,35 @@ def test_bad_sampling_options_are_named(option):
 def test_a_model_that_cheats_gets_no_perplexity(probs, message):
     with pytest.raises(lm.CourseError, match=message):
         lm.perplexity(Fixed(probs).fit(AB), AB.train)
+
+
+def test_a_subclass_of_a_built_in_model_is_scored_by_its_own_distribution(toy):
+    class Flattened(lm.NGramLM):
+        def fit(self, corpus):
+            self.notes.append("mine")
+            return super().fit(corpus)
+
+        def next_word_probs(self, context, share=1.0):
+            return (1 - share) * super().next_word_probs(context) + share / len(self.vocab)
+
+    model = Flattened().fit(toy)
+    assert lm.perplexity(model, toy.train) == pytest.approx(7)
+    assert model.next_word_probs([], share=0).max() > 0.5
+    assert model.notes[0] == "mine"
+
+
+def test_the_two_methods_may_come_from_a_mixin():
+    class Mixin:
+        def fit(self, corpus):
+            return self
+
+        def next_word_probs(self, context):
+            return [0.25] * 4
+
+    class Model(Mixin, lm.LanguageModel):
+        pass
+
+    assert lm.perplexity(Model().fit(AB), AB.train) == pytest.approx(4)
 
 
 def test_fit_needs_a_corpus():
@@ -93,6 +123,8 @@ def test_a_failed_fit_leaves_the_old_model(toy, small):
         ("LogLinearLM", {"templates": [lambda x, y: (x[-1], y)]}, "only the context"),
         ("LogLinearLM", {"learning_rate": 0.1}, "optimizer='sgd'"),
         ("LogLinearLM", {"batch_size": 8}, "optimizer='sgd'"),
+        ("LogLinearLM", {"context": 2}, "templates="),
+        ("EmbeddingLM", {"hidden_size": 5}, "no hidden layer"),
         ("BengioLM", {"context": 0}, "context"),
         ("BengioLM", {"layers": 0}, "layers"),
         ("BengioLM", {"dropout": 1}, "dropout"),

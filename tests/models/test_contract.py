@@ -36,7 +36,7 @@ MODELS = {
     "log-linear l1": lambda _: lm.LogLinearLM(l1=1e-4, epochs=8),
     "log-linear sgd": lambda _: lm.LogLinearLM(optimizer="sgd", epochs=2),
     "log-linear gd": lambda _: lm.LogLinearLM(templates=[first_letter], optimizer="gd", epochs=8),
-    "embedding": lambda _: lm.EmbeddingLM(**TINY),
+    "embedding": lambda _: lm.EmbeddingLM(embedding_size=8, epochs=2, batch_size=256),
     "bengio": lambda _: lm.BengioLM(**TINY),
     "bengio plain": lambda _: lm.BengioLM(output="full", tied=False, **TINY),
     "bengio deep": lambda _: lm.BengioLM(layers=2, direct=True, dropout=0.3, **TINY),

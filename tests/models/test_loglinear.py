@@ -1,3 +1,5 @@
+from dataclasses import dataclass
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -126,6 +128,17 @@ def test_early_stopping_keeps_the_best_epoch(small):
     run_on = lm.LogLinearLM(l2=0, early_stopping=False, epochs=20).fit(small)
     assert lm.perplexity(run_on, small.valid) == pytest.approx(run_on.history[-1].valid)
     assert run_on.history[-1].valid > min(curve)
+
+
+def test_a_template_may_be_any_callable(toy):
+    @dataclass
+    class Suffix:
+        length: int
+
+        def __call__(self, x):
+            return x[-1][-self.length :]
+
+    assert len(lm.LogLinearLM(templates=[Suffix(2)]).fit(toy).features) == 11
 
 
 def test_a_users_template_can_see_further(toy):

@@ -1,4 +1,5 @@
 import math
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 import lmcourse as lm
+from lmcourse.models import base
 from lmcourse.models.events import Events
 from lmcourse.models.neural import training
 from lmcourse.models.neural.networks import batches_by_length
@@ -33,7 +35,7 @@ def test_bengio_is_the_papers_formula(toy, direct):
 
 
 def test_the_simple_model_is_its_formula(toy):
-    model = lm.EmbeddingLM(output="full", **TINY).fit(toy)
+    model = lm.EmbeddingLM(output="full", embedding_size=6, epochs=1).fit(toy)
     p = arrays(model)
     scores = p["V"] @ model.embeddings[toy.vocab.ids(["the", "dog"])].ravel() + p["output.bias"]
     np.testing.assert_allclose(model.next_word_probs(["the", "dog"]), softmax(scores), atol=1e-6)
@@ -71,7 +73,7 @@ def test_banded_losses_are_those_of_one_exact_distribution(size):
 @pytest.mark.parametrize(
     "model",
     [
-        lm.EmbeddingLM(**TINY),
+        lm.EmbeddingLM(embedding_size=6),
         lm.BengioLM(layers=2, direct=True, **TINY),
         *(lm.RNNLM(cell=cell, **TINY) for cell in ("elman", "gru", "lstm")),
     ],
@@ -147,6 +149,11 @@ def test_small_texts_get_enough_steps_and_repetitive_ones_more(toy, events, step
     assert plan.epochs * math.ceil(events / plan.batch_size) == steps
 
 
+def test_settings_may_be_numpy_numbers(toy):
+    swept = lm.RNNLM(seed=np.int64(3), **{name: np.int64(n) for name, n in TINY.items()}).fit(toy)
+    np.testing.assert_array_equal(swept.embeddings, lm.RNNLM(seed=3, **TINY).fit(toy).embeddings)
+
+
 def test_another_seed_gives_another_model(toy):
     first, second = (lm.RNNLM(seed=seed, **TINY).fit(toy).embeddings for seed in (0, 1))
     assert not np.allclose(first, second, atol=0.05)
@@ -159,8 +166,9 @@ def test_early_stopping_keeps_the_best_epoch(small):
     assert lm.perplexity(model, small.valid) == pytest.approx(min(curve))
 
 
+@pytest.mark.parametrize("notebook", [False, True])
 @pytest.mark.parametrize("family", ["LogLinearLM", "BengioLM"])
-def test_an_interrupt_leaves_the_best_model_so_far(small, monkeypatch, family):
+def test_an_interrupt_leaves_the_best_model_so_far(small, monkeypatch, family, notebook):
     record = Monitor.record
 
     def interrupt_third(monitor, *arguments):
@@ -169,7 +177,10 @@ def test_an_interrupt_leaves_the_best_model_so_far(small, monkeypatch, family):
         return record(monitor, *arguments)
 
     monkeypatch.setattr(Monitor, "record", interrupt_third)
-    model = getattr(lm, family)().fit(small)
+    monkeypatch.setattr(base, "in_notebook", lambda: notebook)
+    model = getattr(lm, family)()
+    with nullcontext() if notebook else pytest.raises(KeyboardInterrupt):
+        model.fit(small)
     assert lm.perplexity(model, small.valid) == pytest.approx(min(r.valid for r in model.history))
     assert "interrupted" in model.notes[0]
 

@@ -56,7 +56,17 @@ def test_a_users_templates_must_be_given_again(toy, tmp_path):
     model.save(tmp_path / "m")
     with pytest.raises(lm.CourseError, match="templates="):
         lm.load_model(tmp_path / "m")
-    with pytest.raises(lm.CourseError, match="not the one"):
-        lm.load_model(tmp_path / "m", templates=[lambda x: 0, lambda x: 0])
+    with pytest.raises(lm.CourseError, match="same function"):
+        lm.load_model(tmp_path / "m", templates=[lambda x: x[-2:], templates[2]])
     loaded = lm.load_model(tmp_path / "m", templates=templates)
     np.testing.assert_array_equal(loaded.log_probs(toy.train), model.log_probs(toy.train))
+
+
+def test_a_mixtures_lambdas_find_their_own_models(toy, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
+    templates = [lambda x: x[-1], lambda x: x[-2]]
+    mixture = lm.Mixture([lm.LogLinearLM(templates=[t]).fit(toy) for t in templates]).fit(toy)
+    mixture.save("~/m")
+    loaded = lm.load_model("~/m", templates=templates[::-1])
+    np.testing.assert_array_equal(loaded.log_probs(toy.train), mixture.log_probs(toy.train))

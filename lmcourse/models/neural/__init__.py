@@ -4,6 +4,6 @@
 the one loop that fits them all, and `models` wraps them as language models.
 """
 
-from lmcourse.models.neural.models import RNNLM, BengioLM, EmbeddingLM
+from lmcourse.models.neural.models import RNNLM, BengioLM, EmbeddingLM, NeuralLM
 
-__all__ = ["RNNLM", "BengioLM", "EmbeddingLM"]
+__all__ = ["RNNLM", "BengioLM", "EmbeddingLM", "NeuralLM"]

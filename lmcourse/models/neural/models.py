@@ -44,8 +44,10 @@ class NeuralLM(LanguageModel):
     weight_decay: how fast the word vectors shrink. At the peak learning rate, they would lose a
         factor of exp(weight_decay) in each epoch.
     epochs, batch_size: passes over the text and events a step. The defaults suit the text's size.
+    learning_rate: Adam's step size, at its peak.
     early_stopping: keep the epoch that is best on validation text, and stop once `patience` more
         have not beaten it.
+    seed: for the first weights, the shuffles and dropout.
     device: where torch computes, such as "cpu", "cuda" or "mps".
     """
 
@@ -71,6 +73,9 @@ class NeuralLM(LanguageModel):
     _fewest_layers: ClassVar[int] = 1
 
     def __post_init__(self) -> None:
+        for name, value in list(vars(self).items()):
+            if isinstance(value, np.generic):  # Such as from a sweep over np.arange.
+                setattr(self, name, value.item())
         for name in ("embedding_size", "hidden_size", "patience"):
             check_whole(name, getattr(self, name))
         for name in ("epochs", "batch_size"):
@@ -161,7 +166,7 @@ class BengioLM(NeuralLM):
 
         q(y | x) = softmax(V tanh(W [E_x[-n]; ...; E_x[-1]]))
 
-    `context` is n. `NeuralLM` describes the other settings.
+    `context` is n. For the other settings, see `lmcourse.models.neural.NeuralLM`.
 
     >>> import lmcourse as lm
     >>> toy = lm.load_corpus("toy")
@@ -201,10 +206,8 @@ class EmbeddingLM(BengioLM):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.layers or self.direct:
-            raise CourseError(
-                "EmbeddingLM has no hidden layer. For layers= or direct=, use BengioLM."
-            )
+        if self.layers or self.direct or self.hidden_size != NeuralLM.hidden_size:
+            raise CourseError("EmbeddingLM has no hidden layer. For its settings, use BengioLM.")
 
 
 @dataclass(eq=False, kw_only=True)
@@ -215,7 +218,7 @@ class RNNLM(NeuralLM):
     truncation: how many steps back the gradient flows. The state itself is never cut short.
     clip: the greatest length of the gradient, or None for no clipping.
 
-    `NeuralLM` describes the other settings.
+    For the other settings, see `lmcourse.models.neural.NeuralLM`.
 
     >>> import lmcourse as lm
     >>> toy = lm.load_corpus("toy")

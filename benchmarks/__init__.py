@@ -1,0 +1,1 @@
+"""Measurements of speed and quality. Run each as `python -m benchmarks.NAME`, one at a time."""
