@@ -38,13 +38,30 @@ def _longer(shorter: Ints, events: Events, width: int) -> Ints:
     return shorter * (events.start_id + 1) + events.back(width) if width else shorter
 
 
+def distinct(keys: Ints) -> tuple[Ints, Ints]:
+    """`np.unique(keys, return_inverse=True)`, for keys of 0 or more.
+
+    Sorting indices by their keys jumps about in memory, which is slow once the text outgrows the
+    processor's cache. Where there is room, we pack each index below its key and sort the numbers.
+    """
+    bits = len(keys).bit_length()
+    if int(keys.max()).bit_length() + bits > 63:
+        return np.unique(keys, return_inverse=True)
+    packed = np.sort(keys << bits | np.arange(len(keys)))
+    in_order = packed >> bits
+    is_new = np.append(True, in_order[1:] != in_order[:-1])
+    inverse = np.empty(len(keys), np.min_scalar_type(len(keys)))
+    inverse[packed & (2**bits - 1)] = np.cumsum(is_new, dtype=inverse.dtype) - 1
+    return in_order[is_new], inverse.astype(np.int64)
+
+
 def count(events: Events, order: int) -> Iterator[Counts]:
     """The counts of each order from 1 up."""
     size = events.start_id
     x = np.zeros(len(events), np.int64)
     for width in range(order):
-        contexts, x = np.unique(_longer(x, events, width), return_inverse=True)
-        grams, gram_of = np.unique(x * size + events.targets, return_inverse=True)
+        contexts, x = distinct(_longer(x, events, width))
+        grams, gram_of = distinct(x * size + events.targets)
         yield Counts(contexts, grams, grams // size, np.bincount(gram_of), gram_of)
 
 

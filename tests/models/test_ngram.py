@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import lmcourse as lm
+from lmcourse.models.smoothing import distinct
 
 TWO = lm.Corpus.from_sentences([["a", "b"], ["a", "c"]])
 
@@ -93,3 +94,11 @@ def test_character_text_falls_back_too():
     model = lm.NGramLM(order=8).fit(corpus)
     assert model.notes
     assert model.next_word_probs(list("abr")).sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("largest", [1, 1000, 2**62])
+@pytest.mark.parametrize("length", [1, 255, 256, 70_000])
+def test_the_packed_sort_equals_numpys_unique(largest, length):
+    keys = np.random.default_rng(0).integers(largest, size=length)
+    for ours, theirs in zip(distinct(keys), np.unique(keys, return_inverse=True), strict=True):
+        assert np.array_equal(ours, theirs)
