@@ -21,11 +21,12 @@ from lmcourse.models.storage import load_model
 from lmcourse.text.corpus import Corpus
 from lmcourse.text.loading import load_corpus
 from lmcourse.text.reading import read_sentences
+from lmcourse.version import __version__ as __version__
+from lmcourse.version import require_version
 
 if TYPE_CHECKING:
     from lmcourse.models.neural import RNNLM, BengioLM, EmbeddingLM
 
-__version__ = "0.1.0"
 __all__ = [
     "LECTURE_TEMPLATES",
     "RNNLM",
@@ -41,6 +42,7 @@ __all__ = [
     "load_model",
     "perplexity",
     "read_sentences",
+    "require_version",
 ]
 
 

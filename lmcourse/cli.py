@@ -13,6 +13,7 @@ from lmcourse.course import lessons
 from lmcourse.course.checkpoints import record_checkpoints
 from lmcourse.course.lineup import LINEUP, record_leaderboard
 from lmcourse.course.refresh import refresh
+from lmcourse.course.site import build_site
 from lmcourse.errors import CourseError, check_choice
 from lmcourse.evaluate import score, unknown_share
 from lmcourse.show.models import scores
@@ -50,6 +51,9 @@ def parser() -> argparse.ArgumentParser:
     compare.add_argument("--format", choices=FORMATS)
     compare.add_argument("--level", choices=LEVELS, default="word")
     compare.add_argument("--json", action="store_true", help="print JSON in place of the table")
+
+    site = command("site", "build the lessons, slides and reference as a static site")
+    site.add_argument("--out", type=Path, required=True, metavar="DIR")
 
     again = command("refresh", "run notebooks and store their outputs")
     again.add_argument("notebooks", type=Path, nargs="*", help="default: every lesson")
@@ -90,6 +94,8 @@ def _run(options: argparse.Namespace, rest: list[str]) -> int:
         print(f"Copied {len(lessons.init(options.folder))} new lessons into {options.folder}.")
     elif options.command == "compare":
         _compare(options)
+    elif options.command == "site":
+        print(f"Built {build_site(options.out)}")
     elif options.command == "refresh":
         for path in options.notebooks or lessons.lessons():
             print(refresh(path), flush=True)

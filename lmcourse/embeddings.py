@@ -5,7 +5,6 @@ cos(u, v) = u . v / (|u| |v|)
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cached_property
 
 import numpy as np
@@ -52,12 +51,14 @@ class WordVectors:
 
     def similarity(self, first: str, second: str) -> float:
         """The cosine between two words."""
-        return float(self.directions[self._id(first)] @ self.directions[self._id(second)])
+        return float(
+            self.directions[self.vocab.find(first)] @ self.directions[self.vocab.find(second)]
+        )
 
     def neighbors(self, word: str, count: int = 5) -> list[tuple[str, float]]:
         """Other words and their cosines, nearest first, leaving out STOP and `<unk>`."""
         check_whole("count", count)
-        own = self._id(word)
+        own = self.vocab.find(word)
         cosines = self.directions @ self.directions[own]
         ranked = np.argsort(-cosines, kind="stable")[: count + 3]
         others = [i for i in ranked if i not in (own, STOP_ID, UNK_ID)]
@@ -65,17 +66,10 @@ class WordVectors:
 
     def flatten(self, words: Sequence[str]) -> Floats:
         """(len(words), 2) the words' directions on the plane that spreads them most (PCA)."""
-        points = self.directions[[self._id(word) for word in as_tokens(words, "words")]]
+        points = self.directions[[self.vocab.find(word) for word in as_tokens(words, "words")]]
         if min(points.shape) < 2:
             raise CourseError("A map needs two or more words, with two or more dimensions.")
         points = points - points.mean(axis=0)
         axes = np.linalg.svd(points, full_matrices=False).Vh[:2]
         flat = points @ axes.T
         return np.asarray(flat * np.where(flat[0] > 0, -1, 1))  # An axis has no sign: fix one.
-
-    def _id(self, word: str) -> int:
-        if word not in self.vocab:
-            close = get_close_matches(str(word).lower(), self.vocab.words, n=3)
-            advice = f"Did you mean {' or '.join(map(repr, close))}?" if close else "Try another."
-            raise CourseError(f"{word!r} is not in the vocabulary, so it has no vector. {advice}")
-        return self.vocab[word]

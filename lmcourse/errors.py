@@ -2,11 +2,22 @@
 
 import math
 from collections.abc import Collection
+from importlib.metadata import distributions
 from numbers import Integral, Real
 
 
 class CourseError(ValueError):
     """Bad input. The message names the cause and the cure."""
+
+
+def require_extra(extra: str, *packages: str) -> None:
+    """Refuse to go on unless `packages`, which come with this extra, are installed."""
+    missing = [name for name in packages if not any(distributions(name=name))]
+    if missing:
+        raise CourseError(
+            f"This needs {', '.join(missing)}. Install lmcourse again with its '{extra}' extra, "
+            f"as in: pip install '.[{extra}]' in a clone, or pip install 'FILE.whl[{extra}]'."
+        )
 
 
 def check_whole(name: str, value: object, *, least: int = 1) -> None:

@@ -74,7 +74,8 @@ def gradient_descent(
 
 
 def _motion(points: Floats) -> str:
-    moves = np.diff(points.reshape(len(points), -1), axis=0)[-40:]
+    moves = np.diff(points.reshape(len(points), -1), axis=0)
+    moves = moves[len(moves) // 2 :][-40:]  # The first steps may be long ones, from far away.
     if len(moves) < 4:
         return "still moving"
     reversals = (moves[1:] * moves[:-1]).sum(axis=1) < 0

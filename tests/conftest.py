@@ -2,6 +2,7 @@ import pytest
 from hypothesis import settings
 
 import lmcourse as lm
+from lmcourse.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -31,3 +32,11 @@ def brown_text():
     return (
         "\n\n\tThe/at dog/nn ran/vbd 1/2/cd mile/nn ./.\n\n" + "\tthe/at cat/nn sat/vbd ./.\n" * 5
     )
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    pytest.importorskip("myst_nb", reason="the site needs the 'site' extra")
+    folder = tmp_path_factory.mktemp("site")
+    assert main(["site", "--out", str(folder)]) == 0
+    return folder

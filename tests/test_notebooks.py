@@ -1,4 +1,4 @@
-"""What nbval does not check about the stored notebooks."""
+"""The shape of the series, and the pages beside it. `checks/` looks at each lesson as it runs."""
 
 import re
 from pathlib import Path
@@ -6,11 +6,15 @@ from pathlib import Path
 import nbformat
 import pytest
 
+import lmcourse as lm
 from lmcourse.course.lessons import lessons
-from lmcourse.course.refresh import METADATA
-from lmcourse.show import about
+from lmcourse.evaluate import unknown_share
+from lmcourse.show import about, explore, timed
+from tests.checks import stored
+from tests.checks.claims import claims, unchecked
 
 ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 @pytest.fixture(scope="module", params=lessons(), ids=lambda path: path.stem)
@@ -27,45 +31,20 @@ def cells(notebook, kind):
     return [cell for cell in notebook.cells if cell.cell_type == kind]
 
 
-def outputs(notebook):
-    return [output for cell in cells(notebook, "code") for output in cell.outputs]
+def has_figure(cell):
+    return any("image/png" in output.get("data", {}) for output in cell.get("outputs", ()))
 
 
 def test_there_are_fourteen_lessons():
     assert [int(path.name[:2]) for path in lessons()] == list(range(14))
 
 
-def test_every_cell_ran_once_and_in_order(notebook):
-    nbformat.validate(notebook)
-    counts = [cell.execution_count for cell in cells(notebook, "code")]
-    assert counts == list(range(1, len(counts) + 1))
+def test_the_stored_lesson_has_no_fault(path):
+    assert list(stored.faults(path)) == []
 
 
-def test_only_cells_that_assert_may_drift_and_none_is_skipped(notebook):
-    for cell in cells(notebook, "code"):
-        assert "NBVAL" not in cell.source
-        if tags := cell.metadata.get("tags"):
-            assert tags == ["nbval-ignore-output"]
-            assert re.search(r"^assert ", cell.source, re.MULTILINE)
-
-
-def test_outputs_are_clean_and_small(notebook, path):
-    assert notebook.metadata == METADATA
-    assert path.stat().st_size < 600_000
-    for output in outputs(notebook):
-        assert output.output_type != "error"
-        assert output.get("name") != "stderr"
-        text = output.get("text") or output.data["text/plain"]
-        assert not re.search(r"(?<![\w<])/\w+/\w|[A-Z]:\\| at 0x", text)
-
-
-def test_every_figure_has_alt_text(notebook):
-    figures = [output for output in outputs(notebook) if "image/png" in output.get("data", {})]
-    assert len(figures) >= 3
-    assert all(len(figure.metadata["image/png"]["alt"]) > 20 for figure in figures)
-
-
-def test_a_lesson_ends_with_a_summary_answered_exercises_and_the_next(notebook, path):
+def test_a_lesson_has_figures_a_summary_answered_exercises_and_a_link_on(notebook, path):
+    assert sum(map(has_figure, notebook.cells)) >= 3
     prose = "\n".join(cell.source for cell in cells(notebook, "markdown"))
     exercises = prose.split("## Summary")[1].split("## Exercises")[1]
     questions = re.findall(r"^\*\*\d\.\*\*", exercises, re.MULTILINE)
@@ -74,17 +53,51 @@ def test_a_lesson_ends_with_a_summary_answered_exercises_and_the_next(notebook, 
     assert f"({following.name})" in notebook.cells[-1].source
 
 
-@pytest.mark.parametrize(
-    "page", [*lessons(), ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
-)
+def test_every_formula_and_figure_is_on_a_slide(notebook):
+    kinds = [cell.metadata.slideshow.slide_type for cell in notebook.cells]
+    assert kinds[0] == "slide"
+    assert "notes" in kinds
+    assert "-" not in kinds  # jupyterlab-deck would hide the cell. JupyterLab writes "" for it.
+    for cell, kind in zip(notebook.cells, kinds, strict=True):
+        if "$$" in cell.source or has_figure(cell):
+            assert kind in ("slide", "", "fragment")
+
+
+def test_each_explorer_is_in_a_lesson_with_a_question_and_a_still_picture():
+    used = []
+    for lesson in lessons():
+        found = nbformat.read(lesson, as_version=4).cells
+        for before, cell, after in zip(found, found[1:], found[2:], strict=False):
+            if name := re.search(r"^explore\.(\w+)\(", cell.source, re.MULTILINE):
+                assert re.search(r"\*\*Play\.\*\*.*\?", before.source)
+                assert has_figure(cell)
+                assert after.source.startswith("<details>")
+                used.append(name[1])
+    assert sorted(used) == [name for name in explore.__all__ if name != "Explorer"]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([\w./-]+)(?:#[\w-]*)?\)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    assert list(stored.dead_links(page.read_text("utf-8"), page.parent)) == []
+
+
+@pytest.mark.parametrize("name", ["README.md", "docs/package.md"])
+def test_quoted_numbers_agree_with_the_package(name, sotu):
+    # The README's leaderboard has a test of its own, against the file that lesson 13 checks.
+    prose = re.sub(
+        r"## Leaderboard.*?\n\n(\|.*?)\n\n",
+        lambda m: m[0].replace(m[1], ""),
+        (ROOT / name).read_text("utf-8"),
+        flags=re.DOTALL,
+    )
+    names = {"lm": lm, "sotu": sotu, "unknown_share": unknown_share}
+    assert claims(prose)
+    assert [fault for c in claims(prose) if (fault := c.fault(eval(c.expression, names)))] == []
+    assert unchecked(prose) == []
 
 
 def test_the_sanitiser_hides_marked_figures_and_no_others():
-    [pattern] = re.findall(
-        r"^regex: (.*)$", (ROOT / "tests/nbval.cfg").read_text("utf-8"), re.MULTILINE
-    )
-    text = f"{about(1234.5)}, {about(-0.25, '.2f')}. 87.9 and 4,000"
-    assert re.sub(pattern, "≈", text) == "≈, ≈. 87.9 and 4,000"
+    settings = (ROOT / "tests/nbval.cfg").read_text("utf-8")
+    [pattern] = re.findall(r"^regex: (.*)$", settings, re.MULTILINE)
+    text = f"{about(1234.5)}, {about(-0.25, '.2f')}, {timed(3)}. 87.9 and 4,000"
+    assert re.sub(pattern, r"\1", text) == "≈, ≈, ~. 87.9 and 4,000"

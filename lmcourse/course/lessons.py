@@ -19,9 +19,14 @@ def checkout() -> Path | None:
     return folder if (folder / FIRST).is_file() else None
 
 
+def bundled(name: str) -> Path:
+    """The folder "notebooks" or "docs": the checkout's, or the copy in an installed package."""
+    return (_PACKAGE.parent if checkout() else _PACKAGE) / name
+
+
 def lessons() -> list[Path]:
-    """The lesson notebooks, in order: the checkout's, or the copies inside an installed package."""
-    found = sorted((checkout() or _PACKAGE / "notebooks").glob("[0-9][0-9]_*.ipynb"))
+    """The lesson notebooks, in order."""
+    found = sorted(bundled("notebooks").glob("[0-9][0-9]_*.ipynb"))
     if not found:
         raise CourseError("This installation holds no lessons. Install lmcourse again.")
     return found
@@ -53,6 +58,9 @@ def lab(folder: Path | None, flags: Sequence[str]) -> int:
     ]
     if hasattr(os, "geteuid") and os.geteuid() == 0 and "--allow-root" not in flags:
         command.append("--allow-root")  # As in a container, where root is the only user.
+    # Defaults for teaching: no news prompt over the slide, and every cell drawn for the slides.
+    folders = [os.environ.get("JUPYTER_CONFIG_PATH"), str(_PACKAGE / "data" / "jupyter")]
+    os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, folders))
     if os.name == "posix":
         os.execv(sys.executable, command)  # Jupyter takes over, and gets Ctrl-C for itself.
     return subprocess.call(command)

@@ -5,8 +5,8 @@ import time
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
+from lmcourse.course import presenting
 from lmcourse.errors import CourseError
 from lmcourse.files import write_atomically
 from lmcourse.models.progress import WIDGET
@@ -14,13 +14,15 @@ from lmcourse.models.progress import WIDGET
 METADATA = {
     "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
     "language_info": {"name": "python", "pygments_lexer": "ipython3"},
+    **presenting.METADATA,
 }
 
 
 def refresh(path: Path) -> str:
     """Run a notebook in a fresh kernel, save it if it changed, and say how it went.
 
-    What is saved has no timestamps, widget state or progress bars. If a cell fails, nothing is.
+    What is saved has no timestamps or progress bars, and only the still picture of each explorer.
+    If a cell fails, nothing is saved.
     """
     import nbformat
     from nbclient import NotebookClient
@@ -56,7 +58,9 @@ def refresh(path: Path) -> str:
     notebook.metadata = nbformat.from_dict(METADATA)
     for cell in notebook.cells:
         if cell.cell_type == "code":
-            cell.outputs = [output for output in cell.outputs if not _is_progress_bar(output)]
+            for output in cell.outputs:  # Without its kernel, a widget would show an error.
+                output.get("data", {}).pop(WIDGET, None)
+            cell.outputs = [output for output in cell.outputs if output.get("data") != {}]
     after = nbformat.writes(notebook) + "\n"
     if after != before:
         write_atomically(path, after.encode())
@@ -65,7 +69,3 @@ def refresh(path: Path) -> str:
     return (
         f"{path.name}: {finished[-1] - finished[0]:.0f} s, slowest cell {slowest:.0f} s, {outcome}"
     )
-
-
-def _is_progress_bar(output: dict[str, Any]) -> bool:
-    return list(output.get("data", ())) == [WIDGET]

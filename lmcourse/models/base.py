@@ -110,12 +110,8 @@ class LanguageModel(ABC):
         rng = np.random.default_rng(seed)
         words = as_tokens(prefix, "The prefix")
         while len(words) < max_length:
-            probs = self._distribution(words)
-            if temperature == 0:
-                y = int(probs.argmax())
-            else:
-                weights = (probs / probs.max()) ** (1 / temperature)
-                y = int(rng.choice(len(weights), p=weights / weights.sum()))
+            probs = at_temperature(self._distribution(words), temperature)
+            y = int(rng.choice(len(probs), p=probs))
             if y == STOP_ID:
                 break
             words.append(self.vocab.words[y])
@@ -194,6 +190,14 @@ def _with_known_words(next_word_probs: Callable[..., Any]) -> Callable[..., Any]
         return probs
 
     return wrapped
+
+
+def at_temperature(probs: Floats, temperature: float) -> Floats:
+    """The distribution in proportion to probs ** (1 / temperature). At 0, the likeliest has all."""
+    if temperature == 0:
+        return np.asarray(np.arange(len(probs)) == probs.argmax(), dtype=np.float64)
+    weights = (probs / probs.max()) ** (1 / temperature)
+    return np.asarray(weights / weights.sum())
 
 
 def log(probs: Floats) -> Floats:

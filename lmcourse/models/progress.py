@@ -43,7 +43,9 @@ def progress_bar(total: int, label: str) -> Any:
     from IPython.display import display
     from tqdm.notebook import tqdm as widget
 
-    bar = widget(total=total, desc=label, bar_format=shape, leave=False, display=False)
+    bar = widget(
+        total=total, desc=label, bar_format=shape, leave=False, display=False, mininterval=0.5
+    )
     display(bar.container, include=[WIDGET])  # With no text form, it leaves no trace when saved.
     return bar
 

@@ -1,7 +1,8 @@
 """Figures and tables with one look. The only code in the package that knows matplotlib.
 
 A figure function returns a `Picture`, which shows itself as the last line of a cell. Its
-`.figure` is the matplotlib figure and its `.png()` the image.
+`.figure` is the matplotlib figure and its `.png()` the image. The figures with controls are in
+`lmcourse.show.explore`.
 """
 
 from lmcourse.show.charts import bars, grid, lines, ranking
@@ -15,7 +16,7 @@ from lmcourse.show.diagrams import course_map, lstm_cell, sentence_tree, unrolle
 from lmcourse.show.graphs import graph
 from lmcourse.show.models import history, neighbors, next_words, scores, surprise, word_map
 from lmcourse.show.style import side_by_side
-from lmcourse.show.tables import about, table
+from lmcourse.show.tables import about, table, timed
 
 __all__ = [
     "about",
@@ -38,6 +39,7 @@ __all__ = [
     "side_by_side",
     "surprise",
     "table",
+    "timed",
     "unrolled",
     "window_network",
     "word_map",

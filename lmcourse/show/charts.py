@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.text import Annotation
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike
 
@@ -94,32 +94,35 @@ def bars(
     log: bool = False,
     percent: bool = False,
     ylim: tuple[float, float] | None = None,
+    overlaid: bool = False,
+    slanted: bool = False,
 ) -> Picture:
-    """Upright bars: for each label, one from each series."""
+    """Upright bars: for each label, one from each series, side by side unless `overlaid`."""
     crowded = len(labels) > 30
-    long = sum(len(str(label)) for label in labels) > 55
+    long = slanted or sum(len(str(label)) for label in labels) > 55
 
     def draw(ax: Axes) -> None:
-        places, width = np.arange(len(labels)), 0.8 / len(series)
+        places, width = np.arange(len(labels)), 0.8 if overlaid else 0.8 / len(series)
         for i, ((name, values), color) in enumerate(
             zip(series.items(), colors(series), strict=True)
         ):
-            ax.bar(
-                places - 0.4 + (i + 0.5) * width, values, width, label=name, color=color, log=log
-            )
-        ax.set_xlim(-0.6, len(labels) - 0.4)
+            shift = 0 if overlaid else (i + 0.5) * width - 0.4
+            ax.bar(places + shift, values, width, label=name, color=color)
         if ylim:
             ax.set_ylim(ylim)
+        if log:
+            ax.set_yscale("log")
+        ax.set_xlim(-0.6, len(labels) - 0.4)
         label_axes(ax, xlabel, ylabel, title, percent=percent)
         turn: dict[str, Any] = (
             {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if long else {}
         )
         if crowded:
             turn = {"rotation": 90, "fontsize": 11}
-        ax.set_xticks(places, [literal(label) for label in labels], **turn)
+        ax.set_xticks(places, [literal(label, 40) for label in labels], **turn)
         ax.grid(True, axis="y")
         if len(series) > 1:
-            ax.legend()
+            ax.legend(ncols=len(series) if overlaid else 1)
 
     return Picture((draw,), alt, (10.5, 3.4) if crowded else WIDE)
 
@@ -145,7 +148,7 @@ def ranking(
         label_axes(ax, xlabel, "", title)
         if "%" in format:
             ax.xaxis.set_major_formatter(FuncFormatter(_percentage))
-        ax.set_yticks(range(len(values)), [literal(label) for label in values])
+        ax.set_yticks(range(len(values)), [literal(label, 40) for label in values])
 
     return Picture((draw,), alt, (8.0, 1.3 + 0.36 * len(values)))
 
@@ -237,10 +240,10 @@ def _percentage(value: float, _: object) -> str:
 def _plain_numbers(axis: Axis) -> None:
     low, high = sorted(axis.get_view_interval())
     if axis.get_scale() == "log":
+        axis.set_minor_locator(NullLocator())  # Minor ticks would take most of the drawing time.
         if low < 1e-4 or high > 5e6:
             return  # Powers of ten read better than rows of zeros.
         if high < 400 * low:
             steps = (1, 2, 5) if high > 6 * low else (1, 1.5, 2, 3, 4, 6, 8)
             axis.set_major_locator(LogLocator(subs=steps))
-        axis.set_minor_formatter(NullFormatter())
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}".replace("-", "−")))

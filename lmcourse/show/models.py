@@ -16,7 +16,7 @@ from lmcourse.evaluate import Score, unknown_share
 from lmcourse.models.base import LanguageModel
 from lmcourse.show.charts import label_axes, lines, ranking
 from lmcourse.show.style import MARKERS, Picture, colors, literal
-from lmcourse.show.tables import Table, about, as_html, table
+from lmcourse.show.tables import Table, about, as_html, table, timed
 from lmcourse.text.corpus import Corpus
 from lmcourse.text.vocab import STOP, Sentence, as_tokens
 
@@ -167,15 +167,15 @@ def scores(rows: Sequence[Score], corpus: Corpus, *, recorded: Sequence[str] = (
     splits = [s for s in ("valid", "test") if any(getattr(row, s) is not None for row in rows)]
     titles = {"valid": "Validation", "test": "Test"}
 
-    def figure(value: float | None, format: str = ",.1f") -> str:
-        return "" if value is None else about(value, format)
+    def figure(value: float | None) -> str:
+        return "" if value is None else about(value)
 
     cells = [
         [
             row.name,
             *(figure(getattr(row, split)) for split in splits),
             row.parameters,
-            figure(row.seconds),
+            "" if row.seconds is None else timed(row.seconds),
             "recorded" if row.name in recorded else "live",
         ]
         for row in rows

@@ -2,16 +2,24 @@
 
 import base64
 import io
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import cached_property
+import textwrap
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from itertools import cycle
 from typing import Any
 
 import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 from PIL import Image
+
+from lmcourse.show.contents import contents
 
 # Each model has one colour throughout, and other things take theirs from the palette. They are
 # mostly Okabe and Ito's and Paul Tol's, which stay distinct under common colour blindness.
@@ -41,7 +49,15 @@ INK, GREY = "#222222", "#777777"
 
 WIDE = (8.0, 4.0)  # Inches.
 _DOTS_PER_INCH = 140
+_QUICK_DOTS_PER_INCH = 110
 _SHOWN_PER_INCH = 90
+_OTHER_SCRIPTS = (
+    "Noto Sans CJK JP",
+    "Noto Sans Devanagari",
+    "Arial Unicode MS",
+    "Microsoft YaHei",
+    "Nirmala UI",
+)
 _STYLE = {
     "font.size": 13,
     "axes.titlesize": 14,
@@ -57,6 +73,22 @@ _STYLE = {
 }
 
 
+@cache
+def _fonts() -> list[str]:
+    """Matplotlib's own font, and then any that are installed for the scripts that it lacks."""
+    installed = {font.name for font in fontManager.ttflist}
+    return ["DejaVu Sans", *(name for name in _OTHER_SCRIPTS if name in installed)]
+
+
+@contextmanager
+def _styled() -> Iterator[None]:
+    style = {**_STYLE, "font.family": _fonts()}
+    with matplotlib.style.context(["default", style]), warnings.catch_warnings():
+        # A character that no font has is drawn as a box, which says so well enough.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
 def colors(labels: Iterable[str]) -> list[str]:
     """A colour for each label: the model's own if the label starts with a model's name."""
     others = cycle(PALETTE)
@@ -68,44 +100,72 @@ def model_color(label: str) -> str | None:
     return next((color for name, color in MODEL_COLORS.items() if label.startswith(name)), None)
 
 
-def literal(token: object) -> str:
+def literal(token: object, longest: int = 200) -> str:
     """A token as matplotlib must be given it, so that `$` is not taken for mathematics."""
-    return str(token).replace("$", r"\$")
+    text = str(token)
+    return (text if len(text) <= longest else f"{text[: longest - 1]}…").replace("$", r"\$")
 
 
 @dataclass(frozen=True, repr=False)
 class Picture:
     """A figure with its alt text. It shows itself in a notebook, and never touches pyplot.
 
-    `panels` draw on one set of axes each, from left to right.
+    `panels` draw on one set of axes each, from left to right. `caption` is plain text.
     """
 
     panels: tuple[Callable[[Axes], None], ...]
     alt: str
     size: tuple[float, float] = WIDE
+    caption: str = ""
+
+    def captioned(self, caption: str) -> "Picture":
+        """The same picture with a line of text beneath it."""
+        return replace(self, caption=caption)
+
+    def then(self, more: Callable[[Axes], object]) -> "Picture":
+        """The same picture with more drawn on its last panel."""
+
+        def draw(ax: Axes) -> None:
+            self.panels[-1](ax)
+            more(ax)
+
+        return replace(self, panels=(*self.panels[:-1], draw))
+
+    @property
+    def width(self) -> int:
+        """How many pixels wide it is shown."""
+        return round(self.size[0] * _SHOWN_PER_INCH)
 
     @cached_property
     def figure(self) -> Figure:
         """The matplotlib figure."""
-        with matplotlib.style.context(["default", _STYLE]):
-            figure = Figure(self.size, layout="constrained")
+        caption = [literal(line) for line in textwrap.wrap(self.caption, int(11 * self.size[0]))]
+        with _styled():
+            size = self.size[0], self.size[1] + 0.22 * len(caption)
+            figure = Figure(size, layout="constrained")
+            if caption:
+                figure.supxlabel("\n".join(caption), size=12, x=0.01, ha="left")
             for i, draw in enumerate(self.panels, start=1):
                 draw(figure.add_subplot(1, len(self.panels), i))
         return figure
 
-    def png(self) -> bytes:
-        """The figure as a PNG of 256 colours, which keeps saved notebooks small."""
-        full, small = io.BytesIO(), io.BytesIO()
-        with matplotlib.style.context(["default", _STYLE]):
-            self.figure.savefig(full, format="png", dpi=_DOTS_PER_INCH)
-        image = Image.open(full).convert("RGB")
-        image.quantize(256, Image.Quantize.MAXCOVERAGE).save(small, "PNG")
-        return small.getvalue()
+    def png(self, *, quick: bool = False) -> bytes:
+        """The figure as a PNG: of 256 colours, to keep saved notebooks small, unless `quick`."""
+        canvas, file = FigureCanvasAgg(self.figure), io.BytesIO()
+        self.figure.set_dpi(_QUICK_DOTS_PER_INCH if quick else _DOTS_PER_INCH)
+        with _styled():
+            canvas.draw()  # type: ignore[no-untyped-call]
+        image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")  # type: ignore[no-untyped-call]
+        if quick:
+            image.save(file, "PNG", compress_level=1)
+        else:
+            image.quantize(256, Image.Quantize.MAXCOVERAGE).save(file, "PNG")
+        return file.getvalue()
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, str], dict[str, Any]]:
         data = {"image/png": base64.b64encode(self.png()).decode(), "text/plain": repr(self)}
-        width = round(self.size[0] * _SHOWN_PER_INCH)
-        return data, {"image/png": {"alt": self.alt, "width": width}}
+        shown = {"alt": self.alt, "width": self.width}
+        return data, {"image/png": shown, "contents": contents(self.figure)}
 
     def __repr__(self) -> str:
         return f"<Figure: {self.alt}>"

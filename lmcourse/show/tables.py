@@ -1,4 +1,4 @@
-"""Tables, and the one form in which figures from trained models are printed."""
+"""Tables, and the forms in which figures that depend on the machine are printed."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -10,14 +10,23 @@ from lmcourse.errors import CourseError
 
 
 def about(value: float, format: str = ",.1f") -> str:
-    """A figure that depends on the machine, such as a time or a trained network's perplexity.
+    """A figure from a trained model, whose last digits depend on the processor.
 
-    The notebook tests ignore the digits after "≈", and compare every other number exactly.
+    The notebook tests allow a number after "≈" to move by 2%, and compare unmarked ones exactly.
 
     >>> about(62.3456)
     '≈62.3'
     """
     return f"≈{value:{format}}"
+
+
+def timed(value: float, format: str = ",.1f") -> str:
+    """A time, or a ratio of times. The notebook tests ignore the number after "~".
+
+    >>> timed(12.345)
+    '~12.3'
+    """
+    return f"~{value:{format}}"
 
 
 def as_html(text: str) -> str:
@@ -55,8 +64,8 @@ class Table:
         return "\n".join([*text, self.caption]).rstrip()
 
     def aligned(self) -> str:
-        """The table in columns, for a terminal, where "≈" is only clutter."""
-        rows = [[cell.removeprefix("≈") for cell in row] for row in (self.columns, *self.rows)]
+        """The table in columns, for a terminal, where "≈" and "~" are only clutter."""
+        rows = [[cell.lstrip("≈~") for cell in row] for row in (self.columns, *self.rows)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         text = [
             "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])])
@@ -94,4 +103,4 @@ def _text(value: object, digits: int) -> str:
 
 
 def _looks_numeric(text: str) -> bool:
-    return set(text) <= set("0123456789.,+-−≈%∞e ")
+    return set(text) <= set("0123456789.,+-−≈~%∞e ")

@@ -5,6 +5,7 @@ V holds STOP, `<unk>` and the words. The start symbol is only ever context, so i
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from difflib import get_close_matches
 from itertools import chain
 
 from lmcourse.errors import CourseError, check_whole
@@ -75,6 +76,14 @@ class Vocabulary:
     def known(self, words: Iterable[str]) -> list[str]:
         """The words as a model sees them, with each unknown one replaced by `<unk>`."""
         return [self.words[i] for i in self.ids(words)]
+
+    def find(self, word: str) -> int:
+        """The id of a word that must be in the vocabulary. The error suggests similar ones."""
+        if word not in self:
+            close = get_close_matches(str(word).lower(), self.words, n=3)
+            advice = f"Did you mean {' or '.join(map(repr, close))}?" if close else "Try another."
+            raise CourseError(f"{word!r:.60} is not in the vocabulary. {advice}")
+        return self[word]
 
     def __getitem__(self, word: str) -> int:
         if not isinstance(word, str):

@@ -1,0 +1,1 @@
+pytest_plugins = ["tests.checks.fresh", "tests.checks.needs"]

@@ -1,0 +1,35 @@
+"""How a lesson looks when it is presented inside JupyterLab.
+
+The extension jupyterlab-deck shows the slides and keeps the widgets live, but leaves the text at
+reading size. It takes styles from a notebook's metadata, so each lesson carries these, and they
+apply only while it is presented. Sizes are in `vw`, so that a slide looks the same on any screen:
+1vw is 12.8 pixels on one that is 1280 wide.
+"""
+
+_FOLDED = {"max-height": "2.2vw", "overflow": "hidden", "opacity": "0.5"}
+_PRESENTING = {
+    "left": "0 !important",
+    "width": "100% !important",
+    "background": "var(--jp-layout-color0)",
+    "--jp-content-font-size1": "1.8vw",
+    "--jp-content-font-size4": "2.7vw",
+    "--jp-content-font-size5": "3.4vw",
+    "--jp-content-line-height": "1.35",
+    "--jp-content-heading-margin-top": "0.3em",
+    "--jp-content-heading-margin-bottom": "0.4em",
+    "--jp-code-font-size": "1.42vw",
+    "--jp-code-line-height": "1.25",
+    "--jp-widgets-font-size": "1.35vw",
+    "& .jp-RenderedHTMLCommon p": {"margin-bottom": "0.5em"},
+    "& .jp-RenderedHTMLCommon table": {"font-size": "1.55vw", "margin-bottom": "0.5em"},
+    "& .jp-RenderedHTMLCommon td": {"padding": "0.2em 0.7em"},
+    "& mjx-container[display]": {"margin": "0.5em 0"},
+    "& .jp-RenderedImage img": {"width": "auto", "height": "auto", "max-height": "33vw"},
+    "& .widget-image": {"width": "auto !important", "max-height": "28vw", "align-self": "start"},
+    # The code behind a figure or a table shrinks to its first line, until it is clicked.
+    "& .jp-Cell:has(.jp-OutputArea img) .cm-editor:not(.cm-focused)": _FOLDED,
+    "& .jp-Cell:has(.jp-OutputArea table) .cm-editor:not(.cm-focused)": _FOLDED,
+    # Shift and Enter can land on a note, which would leave the screen blank.
+    "& .jp-Cell.jp-mod-active": {"height": "auto", "max-height": "none", "visibility": "visible"},
+}
+METADATA = {"@deathbeds/jupyterlab-fonts": {"styles": {":root": {"&.jp-Deck": _PRESENTING}}}}

@@ -1,0 +1,89 @@
+"""A lesson as a reveal.js deck.
+
+Each cell's slide type says where it goes: "slide" starts a slide, "" stays on it, "fragment"
+appears on the next key press, "notes" is for the speaker, and "skip" is left out. Code that makes
+a figure or a table is folded, as it is when presenting in JupyterLab.
+"""
+
+import base64
+import re
+from dataclasses import dataclass, field
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from jinja2 import Template
+from nbconvert.filters import markdown2html_mistune
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
+
+
+@dataclass
+class Slide:
+    """Pieces of HTML, and the heading of the section that they are in."""
+
+    section: str
+    shown: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def write_deck(lesson: Path, folder: Path) -> None:
+    """Write `folder`/NN_name.html, with its pictures in `folder`/figures."""
+    (folder / "figures").mkdir(parents=True, exist_ok=True)
+    slides: list[Slide] = []
+    headings = [lesson.stem]
+    for number, cell in enumerate(nbformat.read(lesson, as_version=4).cells):
+        kind = cell.metadata.get("slideshow", {}).get("slide_type")
+        if kind == "skip" or cell.cell_type == "raw":
+            continue
+        if cell.cell_type == "markdown":
+            html = _markdown(cell.source)
+            headings += re.findall("^##? (.*)", cell.source, re.MULTILINE)
+        else:
+            html = _code(cell, folder, f"{lesson.stem[:2]}-{number}")
+        if kind in ("slide", "subslide") or not slides:
+            slides.append(Slide("" if re.match("<h[12]", html) else headings[-1]))
+        if kind == "notes":
+            slides[-1].notes.append(html)
+        else:
+            slides[-1].shown.append(
+                f'<div class="cell{" fragment" * (kind == "fragment")}">{html}</div>'
+            )
+    page = Template(
+        (Path(__file__).parent / "deck.html").read_text("utf-8"), autoescape=True
+    ).render(
+        title=headings[:2][-1],
+        lesson=lesson.stem,
+        slides=slides,
+        colors=HtmlFormatter().get_style_defs(".highlight"),
+    )
+    (folder / f"{lesson.stem}.html").write_text(page, "utf-8")
+
+
+def _markdown(source: str) -> str:
+    html: str = markdown2html_mistune(source)
+    html = re.sub(r'<a class="anchor-link".*?</a>', "", html)
+    return re.sub(r'href="(\d\d_\w+)\.ipynb"', r'href="\1.html"', html)
+
+
+def _code(cell: Any, folder: Path, name: str) -> str:
+    outputs, visual = [], False
+    for number, output in enumerate(cell.outputs):
+        data = output.get("data", {})
+        visual |= "image/png" in data or "text/html" in data
+        if "image/png" in data:
+            file, shown = f"figures/{name}-{number}.png", output.metadata.get("image/png", {})
+            (folder / file).write_bytes(base64.b64decode(data["image/png"]))
+            width = f' width="{round(1.2 * shown["width"])}"' if "width" in shown else ""
+            outputs.append(f'<img src="{file}" alt="{escape(shown.get("alt", ""))}"{width}>')
+        elif "text/html" in data:
+            outputs.append(data["text/html"])
+        else:
+            text = output.get("text") or data.get("text/plain", "")
+            outputs.append(f'<pre class="printed">{escape(text.rstrip())}</pre>')
+    source: str = highlight(cell.source, PythonLexer(), HtmlFormatter())
+    if visual:
+        source = f'<details class="code"><summary>code</summary>{source}</details>'
+    return source + "".join(outputs)

@@ -1,0 +1,27 @@
+"""Explorers: figures with controls. Each shows itself as the last line of a cell.
+
+With a running kernel the controls are live. Anywhere else, an explorer is a still picture of its
+starting values. None trains a model of real text when a control moves.
+"""
+
+from lmcourse.show.explore.counts import smoothing, stop, zipf
+from lmcourse.show.explore.explorer import Explorer
+from lmcourse.show.explore.gradients import backprop, descent, gradient_flow, hidden_layer
+from lmcourse.show.explore.weights import be_the_optimizer, penalty_paths, templates
+from lmcourse.show.explore.words import neighbors, next_words
+
+__all__ = [
+    "Explorer",
+    "backprop",
+    "be_the_optimizer",
+    "descent",
+    "gradient_flow",
+    "hidden_layer",
+    "neighbors",
+    "next_words",
+    "penalty_paths",
+    "smoothing",
+    "stop",
+    "templates",
+    "zipf",
+]
