@@ -11,6 +11,7 @@ from pathlib import Path
 import lmcourse as lm
 from lmcourse.course import lessons
 from lmcourse.course.checkpoints import record_checkpoints
+from lmcourse.course.homework import commands as homework
 from lmcourse.course.lineup import LINEUP, record_leaderboard
 from lmcourse.course.refresh import refresh
 from lmcourse.course.site import build_site
@@ -41,7 +42,7 @@ def parser() -> argparse.ArgumentParser:
     lab = command("lab", "open the course in JupyterLab")
     lab.usage = "lmcourse lab [DIR] [Jupyter's flags ...]"
 
-    init = command("init", "copy the lessons into a folder; never overwrites")
+    init = command("init", "copy the lessons and homework into a folder; never overwrites")
     init.add_argument("folder", type=Path, metavar="DIR")
 
     compare = command("compare", "train models on a corpus and print their leaderboard")
@@ -55,6 +56,8 @@ def parser() -> argparse.ArgumentParser:
     site = command("site", "build the lessons, slides and reference as a static site")
     site.add_argument("--out", type=Path, required=True, metavar="DIR")
 
+    homework.add_arguments(command("homework", "release, grade and mark the assignments"))
+
     again = command("refresh", "run notebooks and store their outputs")
     again.add_argument("notebooks", type=Path, nargs="*", help="default: every lesson")
 
@@ -67,7 +70,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. Bad input prints one line and gives 2."""
     top = parser()
     options, rest = top.parse_known_args(argv)
-    if rest and options.command != "lab":
+    if rest and options.command != "lab" and getattr(options, "action", "") != "mark":
         top.error(f"unrecognized arguments: {' '.join(rest)}")
     return report_errors(lambda: _run(options, rest))
 
@@ -79,7 +82,7 @@ def report_errors(action: Callable[[], int | None]) -> int:
     try:
         return action() or 0
     except CourseError as error:
-        print(f"lmcourse: {error}", file=sys.stderr)
+        print(f"lmcourse: {error}".rstrip(), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
@@ -90,8 +93,10 @@ def _run(options: argparse.Namespace, rest: list[str]) -> int:
         # Only a first argument is the folder: in `--port 9000`, the number belongs to Jupyter.
         named = bool(rest) and not rest[0].startswith("-")
         return lessons.lab(Path(rest[0]) if named else None, rest[named:])
+    if options.command == "homework":
+        return homework.run(options, rest)
     if options.command == "init":
-        print(f"Copied {len(lessons.init(options.folder))} new lessons into {options.folder}.")
+        print(f"Copied {len(lessons.init(options.folder))} new notebooks into {options.folder}.")
     elif options.command == "compare":
         _compare(options)
     elif options.command == "site":

@@ -1,10 +1,18 @@
-"""Writing a file so that a failure part-way leaves the old one whole."""
+"""Making folders, and writing a file so that a failure part-way leaves the old one whole."""
 
 import os
 import uuid
 from pathlib import Path
 
 from lmcourse.errors import CourseError
+
+
+def make_folder(folder: Path) -> None:
+    """Make `folder` and its parents, if they are not there."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise CourseError(f"Cannot make {folder}: {error.strerror}. Choose another.") from error
 
 
 def write_atomically(path: Path, data: bytes) -> None:

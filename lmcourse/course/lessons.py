@@ -1,4 +1,4 @@
-"""Finding the lesson notebooks, copying them for a student, and opening them in JupyterLab."""
+"""Finding the notebooks, copying them for a student, and opening them in JupyterLab."""
 
 import os
 import subprocess
@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lmcourse.errors import CourseError
-from lmcourse.files import write_atomically
+from lmcourse.files import make_folder, write_atomically
 
 _PACKAGE = Path(__file__).parents[1]
 FIRST = "00_start_here.ipynb"
@@ -33,27 +33,31 @@ def lessons() -> list[Path]:
 
 
 def init(folder: Path) -> list[Path]:
-    """Copy into `folder` the lessons that it lacks, and return the new files."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise CourseError(
-            f"Cannot make {folder}: {error.strerror}. Choose another folder."
-        ) from error
-    missing = [lesson for lesson in lessons() if not os.path.lexists(folder / lesson.name)]
-    for lesson in missing:
-        write_atomically(folder / lesson.name, lesson.read_bytes())
-    return [folder / lesson.name for lesson in missing]
+    """Copy into `folder` the lessons and homework that it lacks, and return the new files."""
+    notebooks = bundled("notebooks")
+    originals = [*lessons(), *sorted(notebooks.glob("homework/hw*.ipynb"))]
+    copies = {folder / original.relative_to(notebooks): original for original in originals}
+    missing = [copy for copy in copies if not os.path.lexists(copy)]
+    for copy in missing:
+        make_folder(copy.parent)
+        write_atomically(copy, copies[copy].read_bytes())
+    return missing
 
 
 def lab(folder: Path | None, flags: Sequence[str]) -> int:
     """Run JupyterLab on `folder`: by default the checkout's notebooks, or `./lmcourse-lessons`."""
-    folder = folder or checkout() or Path("lmcourse-lessons")
+    here = Path() if Path(FIRST).is_file() else Path("lmcourse-lessons")
+    folder = folder or checkout() or here
     init(folder)
+    return run_jupyter(folder, f"/lab/tree/{FIRST}", flags)
+
+
+def run_jupyter(folder: Path, page: str, flags: Sequence[str]) -> int:
+    """Serve `folder`, and open this page of the server."""
     command = [
         *(sys.executable, "-m", "jupyterlab"),
         f"--ServerApp.root_dir={folder.resolve()}",
-        f"--LabApp.default_url=/lab/tree/{FIRST}",
+        f"--LabApp.default_url={page}",
         *flags,
     ]
     if hasattr(os, "geteuid") and os.geteuid() == 0 and "--allow-root" not in flags:

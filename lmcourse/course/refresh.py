@@ -11,11 +11,11 @@ from lmcourse.errors import CourseError
 from lmcourse.files import write_atomically
 from lmcourse.models.progress import WIDGET
 
-METADATA = {
+KERNEL = {
     "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
     "language_info": {"name": "python", "pygments_lexer": "ipython3"},
-    **presenting.METADATA,
 }
+METADATA = {**KERNEL, **presenting.METADATA}
 
 
 def refresh(path: Path) -> str:

@@ -47,6 +47,8 @@ def wait_for_the_kernel(page):
 
 def command(page, name):
     """Run one of JupyterLab's commands to its end."""
-    start = "name => { window.done = false; jupyterapp.commands.execute(name).then(() => done = true) }"
+    start = (
+        "name => { window.done = false; jupyterapp.commands.execute(name).then(() => done = true) }"
+    )
     page.evaluate(start, name)
     page.wait_for_function("window.done")

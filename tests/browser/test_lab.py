@@ -10,7 +10,9 @@ ON_SLIDE = ".jp-deck-mod-onscreen"
 
 @pytest.fixture
 def lesson(page, tmp_path):
-    with serving(tmp_path, "lab", tmp_path / "lessons", "--LabApp.expose_app_in_browser=True") as url:
+    with serving(
+        tmp_path, "lab", tmp_path / "lessons", "--LabApp.expose_app_in_browser=True"
+    ) as url:
         page.goto(f"{url}/lab/tree/01_probability_and_stop.ipynb?token=test")
         wait_for_the_kernel(page)
         yield page

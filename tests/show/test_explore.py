@@ -182,7 +182,7 @@ def test_be_the_optimizer():
         ]
         assert heights(left, 0).tolist() == [6, 3, 1, 2]
         assert heights(left, 1) == pytest.approx(expected)
-        assert right.collections[0].U == pytest.approx((heights(left, 0) - expected) * 15 / 18)
+        assert pytest.approx((heights(left, 0) - expected) * 15 / 18) == right.collections[0].U
 
 
 def test_step_goes_downhill_and_solve_matches_the_counts():
@@ -266,7 +266,7 @@ def test_neighbors(vectors):
 
 
 def test_gradient_flow():
-    explorer, state = explore.gradient_flow(), torch.get_rng_state()
+    explorer, state = explore.gradient_flow().set(cell="LSTM"), torch.get_rng_state()
     ends = {}
     for v, [ax] in settings(explorer):
         flow = ax.lines[0].get_ydata()

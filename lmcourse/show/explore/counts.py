@@ -24,7 +24,9 @@ def stop() -> Explorer:
         lengths = np.arange(longest + 1)
         total = 1 - np.cumprod(1 - chance / (1 + lengths) ** fade)
         lost = _never_stops(chance, fade)
-        ending = f"In the limit {1 - lost:.1%}: the rest never ends." if lost else "The limit is 1."
+        ending = (
+            f"The limit is below 1: {100 * lost:.3g}% never ends." if lost else "The limit is 1."
+        )
         if not chance:
             ending = "This model never stops, so no sentence gets any probability."
         return side_by_side(

@@ -20,7 +20,7 @@ from lmcourse.show.style import GREY, Picture, side_by_side
 
 _OUTCOMES = {
     "converged": "It has converged, to x = {:.5f}.",
-    "still moving": "It is still moving, at x = {:.5g}. Try more steps.",
+    "still moving": "It is still moving, at x = {:.5g}, and has not yet settled.",
     "oscillating": "It is oscillating: each step undoes the last, and they hardly shrink, if at all.",
     "ran away": "It ran away: it passed the peak, and each step was longer than the last.",
 }
@@ -98,7 +98,7 @@ def hidden_layer() -> Explorer:
         )
 
     controls = {
-        "width": slider("hidden units", 0, 16, 3),
+        "width": slider("hidden units", 0, 16, 2),
         "seed": slider("seed", 0, 19, 0),
         "problem": choice("problem", list(problems), "ring"),
     }
@@ -254,7 +254,7 @@ def gradient_flow() -> Explorer:
         )
 
     controls = {
-        "cell": choice("cell", names, "LSTM"),
+        "cell": choice("cell", names, "Elman"),
         "scale": slider("scale of U", 0.1, 6, 1, 0.1),
         "bias": slider("keep-gate bias", -2, 6, 1, 0.5),
     }

@@ -1,0 +1,118 @@
+"""The cell that checks a coded question: a public part, and hidden ones that only graders have.
+
+    @public_check("Question 2", lesson=3)
+    def question_2(check):
+        check.close("f(1)", f(1), 0.5, {"STOP is forgotten.": 0.75})
+
+    @question_2.hidden
+    def _(check): ...
+
+    question_2.points(12)
+
+The public part never raises: it says what it found. The points need it to pass, and are then
+shared among the hidden parts. Each part is a function, so its names cannot replace the student's.
+"""
+
+import io
+import sys
+import traceback
+import warnings
+from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout
+from typing import Any
+
+from lmcourse.course.homework.mistakes import Check, MistakeError
+from lmcourse.errors import CourseError
+from lmcourse.models.progress import in_notebook
+
+VERDICT = "lmcourse_verdict"  # Marks the outputs that feedback may repeat.
+NOT_ATTEMPTED = "not attempted."
+Part = Callable[[Check], object]
+
+
+class Question:
+    """The results so far of one question's checks."""
+
+    def __init__(self, name: str, lesson: int, public: Part) -> None:
+        self.name, self._check = name, Check()
+        self._hidden: list[bool] = []
+        error = _attempt(lambda: public(self._check))
+        self.passed = error is None
+        if error is None:
+            _say(f"{name}: the public checks pass. Hidden checks remain, so test other cases too.")
+        elif isinstance(error, NotImplementedError):
+            _say(f"{name}: {NOT_ATTEMPTED}")
+        else:
+            _say(f"{name}: not yet. {_explain(error)} Reread lesson {lesson}.")
+
+    def hidden(self, part: Part) -> None:
+        """Run a hidden part. Nothing that it prints or raises is shown."""
+        if self.passed:
+            with redirect_stdout(_Nowhere()):
+                self._hidden.append(_attempt(lambda: part(self._check)) is None)
+
+    def points(self, most: float) -> float:
+        """The points earned out of `most`. As a cell's last line, nbgrader takes it as the mark."""
+        if not self.passed:
+            raise AssertionError("The public checks did not pass.")
+        if not self._hidden:
+            return float(most)
+        failed = [str(number) for number, ok in enumerate(self._hidden, start=1) if not ok]
+        which = f" Failed: number {', '.join(failed)}." if failed else ""
+        _say(f"{sum(self._hidden)} of {len(self._hidden)} hidden checks pass.{which}")
+        return round(most * sum(self._hidden) / len(self._hidden), 2)
+
+
+def public_check(name: str, *, lesson: int) -> Callable[[Part], Question]:
+    """Decorate a function of a `Check`, to run it at once and print a verdict."""
+    return lambda part: Question(name, lesson, part)
+
+
+def run_experiment(experiment: Callable[[], Any]) -> Any:
+    """Return what `experiment()` does, or say that it, or something it calls, is not written."""
+    try:
+        return experiment()
+    except NotImplementedError:
+        _say(f"The experiment, or a function that it needs: {NOT_ATTEMPTED}")
+        return None
+
+
+class _Nowhere(io.StringIO):
+    def write(self, text: str) -> int:
+        return len(text)
+
+
+def _attempt(action: Callable[[], object]) -> BaseException | None:
+    """nbgrader gives 0 for anything on stderr, and a right answer may well cause a warning."""
+    with warnings.catch_warnings(), redirect_stderr(sys.stdout):
+        warnings.simplefilter("ignore")
+        try:
+            action()
+        except MemoryError:
+            raise  # The grader must see this, to start a fresh kernel.
+        except (Exception, SystemExit) as error:
+            return error
+    return None
+
+
+def _explain(error: BaseException) -> str:
+    if isinstance(error, MistakeError | CourseError):
+        return str(error)
+    said = f"{type(error).__name__} ({str(error)[:200]})"
+    if isinstance(error, NameError):
+        return f"Python raised {said}. Check the spelling, and run the cells above."
+    if isinstance(error, OverflowError):
+        return f"Python raised {said}. An exponential has overflowed."
+    # The last line that ran in the notebook, where libraries' files have names.
+    frames = traceback.extract_tb(error.__traceback__)
+    cells = [f for f in frames if f.line and ("ipykernel_" in f.filename or "<" in f.filename)]
+    return f"Python raised {said}" + (f" at `{cells[-1].line}`." if cells else ".")
+
+
+def _say(text: str) -> None:
+    if in_notebook():
+        from IPython.display import display
+
+        display({"text/plain": text}, raw=True, metadata={VERDICT: True})
+    else:
+        print(text)

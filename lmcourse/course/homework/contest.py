@@ -1,0 +1,111 @@
+"""Judging a student's own model without taking its word for anything."""
+
+import dis
+import gc
+import inspect
+import time
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Number
+from types import FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from lmcourse.course.homework.mistakes import MistakeError
+from lmcourse.errors import CourseError
+from lmcourse.models.base import LanguageModel, log
+from lmcourse.models.progress import perplexity_of
+from lmcourse.text.corpus import Corpus
+from lmcourse.text.vocab import STOP, Sentence, Vocabulary
+
+
+def audited_perplexity(model: Any, vocab: Vocabulary, sentences: Iterable[Sentence]) -> float:
+    """Perplexity through `next_word_probs` alone, with every distribution checked."""
+    probs = []
+    for words in map(vocab.known, sentences):
+        for i, y in enumerate([*words, STOP]):
+            q = np.asarray(model.next_word_probs(words[:i]), dtype=np.float64)
+            if q.shape != (len(vocab),) or not (q.min() >= 0 and abs(q.sum() - 1) < 1e-4):
+                raise CourseError(
+                    f"A distribution has shape {q.shape} and sums to {q.sum():.5g}. It needs "
+                    f"{len(vocab):,} probabilities, none negative, that sum to 1."
+                )
+            probs.append(q[vocab[y]])
+    if not probs:
+        raise CourseError("There are no sentences to score.")
+    return perplexity_of(-log(np.array(probs)).mean())
+
+
+def count_numbers(model: object) -> int:
+    """How many numbers a model keeps, in arrays, tensors, lists and dicts, keys of tables included.
+
+    It follows attributes, closures, and the globals that a notebook's own functions name. The
+    vocabulary is free.
+
+    >>> count_numbers({"W": np.zeros((2, 3)), "counts": {"the": 5, "dog": 5}})
+    8
+    """
+    total, seen, waiting = 0, set(), [model]
+    while waiting:
+        thing: Any = waiting.pop()
+        if isinstance(thing, Number):
+            total += not isinstance(thing, bool)
+        elif id(thing) not in seen:
+            seen.add(id(thing))
+            if isinstance(thing, np.ndarray):
+                waiting += thing.ravel().tolist() if thing.dtype == object else []
+                total += thing.size * (thing.dtype != object)
+            elif type(thing).__module__.startswith("torch") and hasattr(thing, "numel"):
+                total += thing.numel()
+            else:
+                waiting += _held_by(thing)
+    return total
+
+
+def _held_by(thing: Any) -> list[Any]:
+    if isinstance(thing, str | Vocabulary | ModuleType):
+        return []
+    if isinstance(thing, type | FunctionType) and thing.__module__ != "__main__":
+        return []  # A library's code is no part of the model.
+    if isinstance(thing, type):  # What only training uses is not kept.
+        return [*(value for name, value in vars(thing).items() if name != "fit"), *thing.__bases__]
+    if isinstance(thing, FunctionType):
+        code = inspect.unwrap(thing)
+        loads = (step for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL")
+        named = [code.__globals__.get(step.argval) for step in loads]
+        return [*named, code.__closure__, code.__defaults__]
+    if isinstance(thing, Mapping):
+        return [*thing.keys(), *thing.values()]
+    return gc.get_referents(thing)
+
+
+def train_within(
+    train: Callable[[Corpus], Any],
+    corpus: Corpus,
+    *,
+    numbers: int,
+    seconds: float,
+    clock: Callable[[], float] = time.process_time,
+) -> LanguageModel:
+    """`train(corpus)`, on one thread, refused if it passes a cap.
+
+    The clock is the processor's, so that other work on the machine does not count against it.
+    """
+    import torch
+    from threadpoolctl import threadpool_limits
+
+    threads, began = torch.get_num_threads(), clock()
+    torch.set_num_threads(1)
+    try:
+        with threadpool_limits(1):
+            model = train(corpus)
+    finally:
+        torch.set_num_threads(threads)
+    spent, kept = clock() - began, count_numbers(model)
+    if not isinstance(model, LanguageModel) or model.vocab != corpus.vocab:
+        raise MistakeError("Return a fitted LanguageModel with the vocabulary of the given corpus.")
+    if kept > numbers:
+        raise MistakeError(f"The model keeps {kept:,} numbers, and the cap is {numbers:,}.")
+    if spent > seconds:
+        raise MistakeError(f"Training took {spent:.0f} s, and the cap is {seconds:g} s.")
+    return model

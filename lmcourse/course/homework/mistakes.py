@@ -1,0 +1,107 @@
+"""Comparing a student's result with the right one, and naming the mistake if it is a known one."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lmcourse.models.events import Floats
+
+_SHORTCUTS = {
+    "lmcourse.autodiff": ["Tensor.backward"],
+    "lmcourse.optimize": ["numerical_gradient"],
+    "torch": ["autograd.backward", "autograd.grad"],
+}
+
+
+class MistakeError(Exception):
+    """What is wrong with an answer, in words meant for the student."""
+
+
+class Check:
+    """What a check function is given, to make its comparisons with."""
+
+    def __init__(self) -> None:
+        self.kept: dict[str, Any] = {}  # What one part of a question leaves for the next.
+
+    def close(
+        self,
+        what: str,
+        found: Any,
+        right: ArrayLike,
+        mistakes: Mapping[str, ArrayLike] | None = None,
+        *,
+        tolerance: float = 1e-3,
+    ) -> None:
+        """`found` must be near `right`. `mistakes` gives the hint for each known wrong result.
+
+        The tolerance is relative for numbers larger than 1, and absolute for smaller ones.
+        """
+        value, target = _numbers(what, found), np.asarray(right, dtype=np.float64)
+
+        def equals(other: ArrayLike) -> bool:
+            other = np.asarray(other, dtype=np.float64)
+            if other.shape != value.shape:
+                return False
+            with np.errstate(invalid="ignore"):
+                near = np.abs(value - other) <= tolerance * np.maximum(1, np.abs(other))
+            return bool(np.where(np.isfinite(other), near, value == other).all())
+
+        if equals(target):
+            return
+        usual = {
+            "The sign is flipped.": -target,
+            "This uses logarithms to base 2, where natural ones are wanted.": target / np.log(2),
+            "This uses logarithms to base 10, where natural ones are wanted.": target / np.log(10),
+        }
+        hints = (hint for hint, wrong in {**(mistakes or {}), **usual}.items() if equals(wrong))
+        hint = next(hints, "That is not right, and not a mistake that this check knows.")
+        if hint.startswith("That is not") and value.shape != target.shape:
+            hint = f"Its shape is {value.shape}, and should be {target.shape}."
+        elif hint.startswith("That is not") and not np.isfinite(value).all():
+            hint = "Has an exponential overflowed, or a logarithm or a division been given 0?"
+        shown = " ".join(np.array2string(value, precision=4, threshold=12).split())
+        raise MistakeError(f"For {what}, you have {shown}. {hint}")
+
+    def that(self, condition: Any, hint: str) -> None:
+        """`condition` must hold."""
+        if not condition:
+            raise MistakeError(hint)
+
+    def parts(self, found: Any, *names: str) -> tuple[Any, ...]:
+        """The parts of a result that must have one for each of `names`."""
+        if not isinstance(found, tuple | list) or len(found) != len(names):
+            raise MistakeError(f"The result must have {len(names)} parts: {', '.join(names)}.")
+        return tuple(found)
+
+    @contextmanager
+    def by_hand(self) -> Iterator[None]:
+        """Inside this, a gradient may not come from autodiff or the package's differences."""
+        import lmcourse.autodiff  # noqa: F401
+
+        def refuse(*_: Any, **__: Any) -> None:
+            raise MistakeError("Write this gradient by hand. Use autodiff only to check it.")
+
+        had_torch = "torch" in sys.modules
+        with ExitStack() as patches:
+            for module, names in _SHORTCUTS.items():
+                for name in names if module in sys.modules else ():
+                    patches.enter_context(patch(f"{module}.{name}", refuse))
+            yield
+        if "torch" in sys.modules and not had_torch:
+            refuse()
+
+
+def _numbers(what: str, found: Any) -> Floats:
+    if found is None:
+        raise MistakeError(f"For {what}, you have None. Is a `return` missing?")
+    try:
+        return np.asarray(found, dtype=np.float64)
+    except (TypeError, ValueError, RuntimeError):
+        raise MistakeError(
+            f"For {what}, you have {found!r:.80}. It should be a number, or an array of numbers."
+        ) from None

@@ -1,0 +1,72 @@
+"""A small assignment, and ways to spoil a submission of it."""
+
+import csv
+from copy import deepcopy
+
+import nbformat
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+SECRET = "1234567"  # Only the hidden tests hold this.
+
+
+def graded(id, *, solution=False, points=None):
+    settings = {"grade_id": id, "grade": points is not None, "solution": solution}
+    settings |= {"locked": not solution, "task": False, "schema_version": 3}
+    return {"nbgrader": settings | ({} if points is None else {"points": points})}
+
+
+def source():
+    """Question 1 uses the course's checks, question 2 plain asserts, and question 3 is written."""
+
+    def answer(id, name, body):
+        code = f"def {name}(x):\n    ### BEGIN SOLUTION\n    return {body}\n    ### END SOLUTION"
+        return new_code_cell(code, metadata=graded(id, solution=True))
+
+    first = (
+        '@public_check("Question 1", lesson=1)\ndef question_1(check):\n'
+        '    check.close("double(2)", double(2), 4, {"That is the number itself.": 2})\n'
+        "### BEGIN HIDDEN TESTS\n"
+        f'@question_1.hidden\ndef _(check):\n    check.close("", double({SECRET}), 2469134)\n'
+        '@question_1.hidden\ndef _(check):\n    check.close("", double(-1), -2)\n'
+        "question_1.points(40)\n### END HIDDEN TESTS"
+    )
+    second = (
+        "assert square(3) == 9\n### BEGIN HIDDEN TESTS\n"
+        f"assert square({SECRET}) == {SECRET}**2, 'on {SECRET}'\n### END HIDDEN TESTS"
+    )
+    written = "**Answer 3.**\n\n### BEGIN SOLUTION\nBecause of the chain rule.\n### END SOLUTION"
+    return new_notebook(
+        cells=[
+            new_markdown_cell("# Homework 1"),
+            new_code_cell(
+                "from lmcourse.course.homework import public_check", metadata=graded("setup")
+            ),
+            new_markdown_cell("Double a number."),
+            answer("q1_code", "double", "x + x  # twice over"),
+            new_code_cell(first, metadata=graded("q1", points=40)),
+            new_markdown_cell("Square a number."),
+            answer("q2_code", "square", "pow(x, 2)"),
+            new_code_cell(second, metadata=graded("q2", points=35)),
+            new_markdown_cell("Say why."),
+            new_markdown_cell(written, metadata=graded("q3", solution=True, points=25)),
+        ]
+    )
+
+
+def write_source(folder, notebook=None):
+    (folder / "hw1").mkdir(parents=True, exist_ok=True)
+    nbformat.write(notebook or source(), folder / "hw1/hw1.ipynb")
+    return folder
+
+
+def answered(released, first="def double(x):\n    return 2 * x", essay="It follows."):
+    notebook = deepcopy(released)
+    notebook.cells[3].source = first
+    notebook.cells[6].source = "def square(x):\n    return x * x"
+    notebook.cells[9].source = f"**Answer 3.**\n\n{essay}"
+    return notebook
+
+
+def read_grades(out):
+    with (out / "grades.csv").open(encoding="utf-8", newline="") as file:
+        return {row["student"]: row for row in csv.DictReader(file)}

@@ -1,0 +1,3 @@
+import pytest
+
+pytest.importorskip("nbgrader", reason="homework needs the 'grading' extra")

@@ -1,0 +1,41 @@
+"""The lines of the homework's solutions and hidden tests, to search other files for."""
+
+import html
+import json
+import re
+from functools import cache
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+
+
+def text_of(path):
+    text = path.read_bytes().decode(errors="ignore")
+    if path.suffix == ".ipynb":
+        return "\n".join("".join(cell["source"]) for cell in json.loads(text)["cells"]) + text
+    return html.unescape(re.sub(r"</?(?:span|p|em|pre)\b[^>]*>", "", text))
+
+
+@cache
+def secrets(regions="SOLUTION|HIDDEN TESTS"):
+    """Long lines only, and none that a lesson or a public part of the homework has too."""
+    pattern = re.compile(rf"### BEGIN (?:{regions})\n(.*?)### END", re.DOTALL)
+    sources = [path.read_text("utf-8") for path in ROOT.glob("instructor/source/*/*.ipynb")]
+    cells = ["".join(cell["source"]) for text in sources for cell in json.loads(text)["cells"]]
+    lines = {
+        line.strip()
+        for cell in cells
+        for part in pattern.findall(cell)
+        for line in part.splitlines()
+    }
+    public = [
+        *(pattern.sub("", cell) for cell in cells),
+        *map(text_of, ROOT.glob("notebooks/*.ipynb")),
+    ]
+    public = "\n".join(public)
+    return sorted(line for line in lines if len(line) > 40 and line not in public)
+
+
+def leaks(paths, *regions):
+    text = "\n".join(map(text_of, paths))
+    return [line for line in secrets(*regions) if line in text]
