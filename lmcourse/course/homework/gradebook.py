@@ -9,15 +9,19 @@ assignment.json                   which assignment this folder is for (format 1)
 import hashlib
 import json
 import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import nbformat
 from nbgrader import api, preprocessors, utils
-from sqlalchemy.exc import DatabaseError
+from sqlalchemy.exc import DatabaseError, SAWarning
 
 from lmcourse.course.homework.assignment import QUIET, Assignment, Notebook, grade_id
+from lmcourse.course.lessons import put_own_programs_on_path
 from lmcourse.errors import CourseError
 from lmcourse.files import make_folder, write_atomically
 
@@ -72,8 +76,9 @@ class Gradebook:
         _write(about, {"assignment": assignment.name})
         if not (self.root / "nbgrader_config.py").exists():
             write_atomically(self.root / "nbgrader_config.py", _CONFIG)
+        put_own_programs_on_path()  # To make a gradebook, nbgrader runs `alembic`.
         try:
-            with api.Gradebook(self._url) as book:
+            with self._open() as book:
                 book.update_or_create_assignment(assignment.name)
             self._save("SaveCells", assignment.master)
         except RuntimeError as error:
@@ -86,10 +91,18 @@ class Gradebook:
                 f"The gradebook in {self.root} is damaged. Restore a copy."
             ) from error
 
+    @contextmanager
+    def _open(self) -> Iterator[Any]:
+        # nbgrader links each new row before it adds it, which works, but makes SQLAlchemy warn.
+        quiet = warnings.catch_warnings(action="ignore", category=SAWarning)
+        with quiet, api.Gradebook(self._url) as book:
+            yield book
+
     def _save(self, step: str, notebook: Notebook, student: str = "") -> None:
         name = self.assignment.name
         where = {"notebook": name, "assignment": name, "db_url": self._url, "student": student}
-        getattr(preprocessors, step)(log=QUIET).preprocess(notebook, {"nbgrader": where})
+        with warnings.catch_warnings(action="ignore", category=SAWarning):
+            getattr(preprocessors, step)(log=QUIET).preprocess(notebook, {"nbgrader": where})
 
     def _path(self, student: str, step: str = "autograded") -> Path:
         name = self.assignment.name
@@ -103,11 +116,11 @@ class Gradebook:
     def store(self, record: Record, notebook: Notebook, before: Record | None) -> None:
         """Keep a run and its automatic marks. A person's marks and comments stay as they are."""
         key, path = file_name(record.student), self._path(record.student)
-        with api.Gradebook(self._url) as book:
+        with self._open() as book:
             book.update_or_create_student(key, last_name=record.name or None)
             book.update_or_create_submission(self.assignment.name, key)
         self._save("SaveAutoGrades", notebook, key)
-        with api.Gradebook(self._url) as book:  # nbgrader would queue marked answers again.
+        with self._open() as book:  # nbgrader would queue marked answers again.
             for grade in self._submitted(book, record.student).grades:
                 grade.needs_manual_grade = grade.auto_score is None and grade.manual_score is None
             book.db.commit()
@@ -129,7 +142,7 @@ class Gradebook:
 
     def marks(self, student: str) -> dict[str, Mark]:
         """By question."""
-        with api.Gradebook(self._url) as book:
+        with self._open() as book:
             submitted = self._submitted(book, student)
             return {
                 g.name: Mark(
@@ -141,12 +154,12 @@ class Gradebook:
 
     def comments(self, student: str) -> dict[str, str]:
         """A marker's comments, by the id of the answer cell."""
-        with api.Gradebook(self._url) as book:
+        with self._open() as book:
             return {c.name: c.manual_comment or "" for c in self._submitted(book, student).comments}
 
     def has(self, student: str) -> bool:
         """Whether the run that a record describes is still here."""
-        with api.Gradebook(self._url) as book:
+        with self._open() as book:
             try:
                 self._submitted(book, student)
             except api.MissingEntry:

@@ -47,7 +47,7 @@ def parse(data: bytes) -> list[Piece]:
     if kind := kind_of_binary(data):
         raise CourseError(f"is {kind}, not a notebook")
     try:
-        text = decode(data, "it", [])
+        text = decode(data, "it").text
     except CourseError:
         raise CourseError("is not text, so not a notebook") from None
     if not text.strip():

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lmcourse.errors import CourseError
-from lmcourse.text.decoding import read_text
+from lmcourse.text.decoding import decode, read_bytes
 
 # Headings, without case or punctuation. The first that a roster has holds its ids.
 _IDS = ("studentid", "id", "identifier", "idnumber", "studentnumber", "sisuserid", "userid")
@@ -28,7 +28,7 @@ class Student:
 
 def read_roster(path: Path) -> list[Student]:
     """The students, in the file's order."""
-    text = unicodedata.normalize("NFC", read_text(path, [])).replace("\xa0", " ")
+    text = unicodedata.normalize("NFC", decode(read_bytes(path), path).text).replace("\xa0", " ")
     headings, rows = _table(path, text)
     ids = [heading for heading in _IDS if heading in headings]
     named = [h for h in _NAMES if h in headings and h != ids[0]][:1]
@@ -60,7 +60,7 @@ def read_roster(path: Path) -> list[Student]:
 
 
 def _table(path: Path, text: str) -> tuple[list[str], list[tuple[int, list[str]]]]:
-    """The headings and the numbered rows below, under the separator that finds the most headings."""
+    """The headings and the numbered rows below, by the separator that finds most headings."""
     known, options = {*_IDS, *_NAMES, *_NAME_PARTS}, []
     lines = [f"{line}\n" for line in re.split(r"\r\n|\r|\n", text)]
     for separator in ",;\t|":
