@@ -50,7 +50,8 @@ def parser() -> argparse.ArgumentParser:
     compare.add_argument("--models", default=",".join(FAMILIES), help="default: %(default)s")
     compare.add_argument("--vocab-size", type=int, metavar="N")
     compare.add_argument("--format", choices=FORMATS)
-    compare.add_argument("--level", choices=LEVELS, default="word")
+    compare.add_argument("--level", choices=LEVELS)
+    compare.add_argument("--encoding", metavar="NAME", help="such as cp1251; default: guessed")
     compare.add_argument("--json", action="store_true", help="print JSON in place of the table")
 
     site = command("site", "build the lessons, slides and reference as a static site")
@@ -116,10 +117,11 @@ def _compare(options: argparse.Namespace) -> None:
     families = [family.strip() for family in options.models.split(",")]
     for family in families:
         check_choice("Each of --models", family, FAMILIES)
-    corpus = lm.load_corpus(
-        options.corpus, vocab_size=options.vocab_size, format=options.format, level=options.level
-    )
-    rows, notes = [], list(corpus.notes)
+    reading = {key: getattr(options, key) for key in ("vocab_size", "format", "level", "encoding")}
+    corpus = lm.load_corpus(options.corpus, **reading)
+    if corpus.notes and not options.json:  # Before training, so that a wrong guess costs no wait.
+        print(*corpus.notes, sep="\n", end="\n\n", flush=True)
+    rows, notes = [], list(corpus.notes) if options.json else []
     for name in dict.fromkeys(FAMILIES[family] for family in families):
         model = LINEUP[name]().fit(corpus)
         rows.append(score(name, model, corpus, test=True))

@@ -3,6 +3,7 @@
 cos(u, v) = u . v / (|u| |v|)
 """
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from lmcourse.errors import CourseError, check_whole
+from lmcourse.models import exports
 from lmcourse.models.base import LanguageModel
 from lmcourse.models.events import Floats
 from lmcourse.text.vocab import STOP_ID, UNK_ID, Vocabulary, as_tokens
@@ -63,6 +65,10 @@ class WordVectors:
         ranked = np.argsort(-cosines, kind="stable")[: count + 3]
         others = [i for i in ranked if i not in (own, STOP_ID, UNK_ID)]
         return [(self.vocab.words[i], float(cosines[i])) for i in others[:count]]
+
+    def save_word2vec(self, path: str | os.PathLike[str]) -> None:
+        """Write the vectors in word2vec's text format, which gensim reads."""
+        exports.write_lines(path, exports.word2vec(self.vocab, self.matrix))
 
     def flatten(self, words: Sequence[str]) -> Floats:
         """(len(words), 2) the words' directions on the plane that spreads them most (PCA)."""

@@ -1,10 +1,17 @@
-"""Making folders, and writing a file so that a failure part-way leaves the old one whole."""
+"""Paths, folders, and writing a file so that a failure part-way leaves the old one whole."""
 
 import os
 import uuid
 from pathlib import Path
 
 from lmcourse.errors import CourseError
+
+
+def as_path(path: object) -> Path:
+    """A user's path, with `~` expanded."""
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path) or not str(path):
+        raise CourseError(f"Expected the path of a file, not {path!r:.60}.")
+    return Path(os.path.expanduser(path))
 
 
 def make_folder(folder: Path) -> None:

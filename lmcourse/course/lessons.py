@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -52,6 +53,13 @@ def lab(folder: Path | None, flags: Sequence[str]) -> int:
     return run_jupyter(folder, f"/lab/tree/{FIRST}", flags)
 
 
+def put_own_programs_on_path() -> None:
+    """Let child processes find this environment's programs, even if it was never activated."""
+    own, path = sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)
+    if own not in path.split(os.pathsep):
+        os.environ["PATH"] = own + os.pathsep + path
+
+
 def run_jupyter(folder: Path, page: str, flags: Sequence[str]) -> int:
     """Serve `folder`, and open this page of the server."""
     command = [
@@ -65,6 +73,7 @@ def run_jupyter(folder: Path, page: str, flags: Sequence[str]) -> int:
     # Defaults for teaching: no news prompt over the slide, and every cell drawn for the slides.
     folders = [os.environ.get("JUPYTER_CONFIG_PATH"), str(_PACKAGE / "data" / "jupyter")]
     os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, folders))
+    put_own_programs_on_path()
     if os.name == "posix":
         os.execv(sys.executable, command)  # Jupyter takes over, and gets Ctrl-C for itself.
     return subprocess.call(command)

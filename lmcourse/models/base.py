@@ -143,7 +143,7 @@ class LanguageModel(ABC):
 def _with_bookkeeping(fit: Callable[..., Any]) -> Callable[..., Any]:
     """For every `fit`: take the vocabulary, start a new history, time it, undo a failure.
 
-    An interrupt after the first epoch leaves the best model so far. In a notebook `fit` then
+    An interrupt after the first steps leaves the best model so far. In a notebook `fit` then
     returns it. In a script the interrupt goes on, so that nothing takes it for a finished model.
     """
 

@@ -131,7 +131,7 @@ class LogLinearLM(LanguageModel):
             if self.optimizer == "lbfgs":
                 _lbfgs(train, self.l1, l2, epochs, report)
             else:
-                self._descend(train, l2, epochs, report)
+                self._descend(train, l2, epochs, report, monitor)
         # With nothing kept, the start was already a minimum, as under a heavy L1 penalty.
         self.weights = np.zeros(len(self.features)) if monitor.kept is None else monitor.kept
         return self
@@ -152,7 +152,9 @@ class LogLinearLM(LanguageModel):
 
         return Objective(self.features, events, rows)
 
-    def _descend(self, train: "Objective", l2: Floats, epochs: int, report: Report) -> None:
+    def _descend(
+        self, train: "Objective", l2: Floats, epochs: int, report: Report, monitor: Monitor[Floats]
+    ) -> None:
         """Gradient steps on J, each followed by the penalties' proximal step.
 
         The penalties touch all d weights, so SGD lets about a thousand events pass and then
@@ -173,6 +175,7 @@ class LogLinearLM(LanguageModel):
                     train.sgd(w, part, self.batch_size, rate)
                     steps = math.ceil(len(part) / self.batch_size)
                     w = shrink(w, rate * steps, l1=self.l1, l2=l2)
+                    monitor.so_far = w.copy
             loss, gradient = train.loss_and_gradient(w)
             if report(w, loss):
                 break

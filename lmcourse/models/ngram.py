@@ -9,6 +9,7 @@ Below the empty context lies the uniform distribution. A context that was never 
 and leaves everything over. Each table is a sorted array of integers, searched by bisection.
 """
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple, Self
@@ -16,6 +17,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from lmcourse.errors import CourseError, check_choice, check_number, check_whole
+from lmcourse.models import exports
 from lmcourse.models import smoothing as smooth
 from lmcourse.models.base import LanguageModel, log
 from lmcourse.models.events import Events, Floats, Ints, find
@@ -126,6 +128,10 @@ class NGramLM(LanguageModel):
             gram = find(level.grams, x * size + events.targets)
             probs = level.shares[gram] + level.leftovers[x] * probs
         return log(probs)
+
+    def save_arpa(self, path: str | os.PathLike[str]) -> None:
+        """Write the model in the ARPA format, which KenLM and SRILM read. The scores carry over."""
+        exports.write_lines(path, exports.arpa(self.vocab, self.levels))
 
     @property
     def n_parameters(self) -> int:

@@ -56,7 +56,8 @@ class Monitor(Generic[State]):
 
     With early stopping those are the ones with the lowest validation loss, and `record` says to
     stop once `patience` epochs have not improved on them. Otherwise they are the latest.
-    As a context manager it closes the bar, and turns an interrupt into an early end.
+    As a context manager it closes the bar, and turns an interrupt into an early end. Until an
+    epoch is over, that keeps what `so_far` gives, if the training loop has set it.
     """
 
     history: list[Epoch]
@@ -65,6 +66,7 @@ class Monitor(Generic[State]):
     early_stopping: bool
     patience: int
     kept: State | None = None
+    so_far: Callable[[], State] | None = None
     _kept_epoch: int = 0
     _best_loss: float = math.inf
     _began: float = field(default_factory=time.perf_counter)
@@ -89,11 +91,19 @@ class Monitor(Generic[State]):
     def __enter__(self) -> "Monitor[State]":
         return self
 
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> bool:
         self.bar.update(self.bar.total - self.bar.n)  # A widget closed short of its end turns red.
         self.bar.close()
-        if kind is KeyboardInterrupt and self.kept is not None:
-            self.notes.append(f"{INTERRUPTED} Kept epoch {self._kept_epoch}.")
+        while isinstance(error, SystemError):  # Compiled code reports an interrupt inside one.
+            error = error.__cause__
+        if isinstance(error, KeyboardInterrupt):
+            if self.kept is not None:
+                self.notes.append(f"{INTERRUPTED} Kept epoch {self._kept_epoch}.")
+            elif self.so_far is not None:
+                self.kept = self.so_far()
+                self.notes.append(f"{INTERRUPTED} Kept a part of the first epoch.")
+            else:
+                raise error
             return True
         if self._kept_epoch < len(self.history):
             self.notes.append(

@@ -9,12 +9,9 @@ describes each of its models in the same way, and their arrays' names begin "0/"
 import io
 import json
 import os
-import zipfile
-import zlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields
-from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -22,18 +19,17 @@ from numpy.typing import NDArray
 
 import lmcourse
 from lmcourse.errors import CourseError
-from lmcourse.files import write_atomically
+from lmcourse.files import as_path, write_atomically
 from lmcourse.models import features
 from lmcourse.models.base import LanguageModel
 from lmcourse.models.loglinear import LogLinearLM
 from lmcourse.models.mixture import Mixture
 from lmcourse.models.ngram import Level, NGramLM
 from lmcourse.models.progress import Epoch
-from lmcourse.text.vocab import Vocabulary
+from lmcourse.text.vocab import Vocabulary, as_tokens
 
 FORMAT = 1
 _CLASSES = ("NGramLM", "LogLinearLM", "Mixture", "EmbeddingLM", "BengioLM", "RNNLM")
-_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, EOFError, RuntimeError, OSError)
 Arrays = dict[str, NDArray[Any]]
 
 
@@ -49,7 +45,7 @@ def save_model(model: LanguageModel, path: str | os.PathLike[str], *, half: bool
     arrays["header"] = np.frombuffer(text.encode(), np.uint8)
     buffer = io.BytesIO()
     np.savez_compressed(buffer, **arrays)  # type: ignore[arg-type]
-    write_atomically(Path(path).expanduser(), buffer.getvalue())
+    write_atomically(as_path(path), buffer.getvalue())
 
 
 def load_model(
@@ -61,20 +57,39 @@ def load_model(
     `templates`. Each is recognised by what it does on some stored contexts.
     """
     try:
-        data = Path(path).expanduser().read_bytes()
+        data = as_path(path).read_bytes()
     except OSError as error:
         raise CourseError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    own = features.check_templates(templates) if templates else ()
     try:
         with np.load(io.BytesIO(data), allow_pickle=False) as file:
-            arrays = dict(file)
-        header = json.loads(arrays.pop("header").tobytes())
-        if header["format"] > FORMAT:
-            raise CourseError(f"{path} was saved in format {header['format']}. Upgrade lmcourse.")
-        return _restore(header["model"], arrays, Vocabulary(header["vocab"]), templates)
-    except CourseError:
-        raise
-    except (*_DAMAGE, zipfile.BadZipFile, zlib.error) as error:
-        raise CourseError(f"{path} is not a saved model, or is damaged. Save it again.") from error
+            header = json.loads(file["header"].tobytes())
+            if header["format"] > FORMAT:
+                raise _NeedsError(
+                    f"{path} was saved by a newer lmcourse, in format {header['format']}, and this "
+                    f"one reads up to format {FORMAT}. Upgrade lmcourse."
+                )
+            arrays = {name: file[name] for name in file if name != "header"}
+        vocab = Vocabulary(as_tokens(header["vocab"][2:]))
+        _require(header["format"] == FORMAT and list(vocab) == header["vocab"])
+        _require(all(a.dtype.kind in "if" and np.isfinite(a).all() for a in arrays.values()))
+        with np.errstate(all="ignore"):
+            return _restore(header["model"], arrays, vocab, own)
+    except _NeedsError as error:
+        raise CourseError(str(error)) from None
+    except Exception as error:  # Damage can fail in the zip, numpy, JSON, torch or our own checks.
+        raise CourseError(
+            f"{path} is not a saved model, or is damaged or cut short. Save or copy it again."
+        ) from error
+
+
+class _NeedsError(Exception):
+    """The file is sound, but opening it needs something more."""
+
+
+def _require(consistent: object) -> None:
+    if not consistent:
+        raise ValueError("The file's parts do not fit together.")
 
 
 def _describe(model: Any) -> tuple[dict[str, Any], Arrays]:
@@ -129,26 +144,48 @@ def _restore(
     if name == "NGramLM":
         model = NGramLM(**settings)
         model.levels = [Level(**_under(n, arrays)) for n in range(model.order)]
+        for contexts, grams, shares, leftovers in model.levels:
+            _require(_are_keys(contexts) and _are_keys(grams, len(contexts) * len(vocab)))
+            _require((shares.shape, leftovers.shape) == ((len(grams) + 1,), (len(contexts) + 1,)))
     elif name == "LogLinearLM":
         table = _features(settings["templates"], own, vocab, arrays)
         settings["templates"] = table.templates
         model = LogLinearLM(**settings)
-        model.features, model.weights = table, arrays["weights"]
+        model.features, model.weights = table, arrays["weights"].astype(np.float64)
     elif name == "Mixture":
         parts = enumerate(settings["models"])
         model = Mixture([_restore(part, _under(i, arrays), vocab, own) for i, part in parts])
         model.weights = arrays["weights"]
     elif name in _CLASSES:
-        model = getattr(lmcourse, name)(**settings)
+        model = _neural_class(name)(**settings | {"device": "cpu"})
+        # The settings must not ask for a far larger network than the arrays could fill.
+        d, hidden, context = model.embedding_size, model.hidden_size, settings.get("context", 1)
+        least = d * max(len(vocab), context * (hidden if model.layers else 1))
+        least += hidden**2 * max(model.layers - (name != "RNNLM"), 0)
+        _require(least <= sum(array.size for array in arrays.values()))
         model.network = model.build(np.ones(len(vocab))).eval()
         state = model.network.state_dict()
         model.network.load_state_dict({key: state[key].new_tensor(a) for key, a in arrays.items()})
     else:
-        raise CourseError(f"This file holds a {name}, which is unknown here. Upgrade lmcourse.")
+        raise _NeedsError(f"This file holds a {name}, which is unknown here. Upgrade lmcourse.")
     model.vocab, model.history = vocab, [Epoch(*row) for row in description["history"]]
     for key in ("tokenization", "notes", "seconds"):
         setattr(model, key, description[key])
+    model.sample(max_length=1)  # This checks that it gives a distribution.
     return cast(LanguageModel, model)
+
+
+def _neural_class(name: str) -> Any:
+    try:
+        return getattr(lmcourse, name)
+    except CourseError as error:  # torch is not installed.
+        raise _NeedsError(str(error)) from error
+
+
+def _are_keys(keys: NDArray[Any], below: float = np.inf) -> bool:
+    """The compiled loops and the searches trust their tables, so a bad one must be refused here."""
+    in_order = keys.dtype == np.int64 and keys.ndim == 1 and (np.diff(keys) > 0).all()
+    return bool(in_order and keys[0] >= 0 and keys[-1] < below)
 
 
 def _under(number: int, arrays: Arrays) -> Arrays:
@@ -175,7 +212,8 @@ def _features(
                 if len(keys) == count and np.array_equal(again, rows):
                     break
         else:
-            raise CourseError(
+            _require(entry["own"])
+            raise _NeedsError(
                 f"This model was trained with the template {entry['name']}. Code is not saved, so "
                 "pass that same function again: load_model(path, templates=[...])."
             )
@@ -183,10 +221,8 @@ def _features(
         tables.append(keys)
         start += count
     pairs = arrays["pairs"]
-    # The compiled loops do not check their indices, so a bad table must be refused here.
-    in_order = pairs.ndim == 1 and pairs[0] >= 0 and (np.diff(pairs) > 0).all()
-    if not (in_order and start == len(contexts) and pairs.shape == arrays["weights"].shape):
-        raise ValueError("The feature table is inconsistent.")
+    _require(_are_keys(pairs, start * len(vocab)) and pairs.shape == arrays["weights"].shape)
+    _require(start == len(contexts))
     return features.Features(
         tuple(templates), vocab, tables, arrays["examples"], arrays["samples"], pairs
     )

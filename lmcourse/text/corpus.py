@@ -15,7 +15,8 @@ class Corpus:
     """Sentences keep their original words; a model maps those outside `vocab` to `<unk>`.
 
     `tokenization` says how the text was cut into tokens: "word" or "char" by this package, or
-    "given" if it came already cut. `notes` lists what was guessed or removed on the way.
+    "given" if it came already cut. `notes` reports what was guessed, read, removed and mapped to
+    `<unk>` on the way, and is shown with the corpus.
 
     >>> Corpus.from_sentences([["a", "b"], ["a", "c"]])
     <Corpus 'sentences': 4 / 0 / 0 words in train / valid / test, vocabulary 5>
@@ -60,7 +61,6 @@ class Corpus:
 
     def __repr__(self) -> str:
         sizes = " / ".join(f"{sum(map(len, s)):,}" for s in (self.train, self.valid, self.test))
-        return (
-            f"<Corpus {self.name!r}: {sizes} words in train / valid / test, "
-            f"vocabulary {len(self.vocab):,}>"
-        )
+        unit = "characters" if self.tokenization == "char" else "words"
+        summary = f"{sizes} {unit} in train / valid / test, vocabulary {len(self.vocab):,}"
+        return "\n".join([f"<Corpus {self.name!r}: {summary}>", *self.notes])

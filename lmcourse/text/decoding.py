@@ -6,16 +6,16 @@ import gzip
 import lzma
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from lmcourse.errors import CourseError
 
 LARGEST = 200_000_000  # Bytes, after unpacking. Text of this size or more is refused.
 _PACKED: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
+    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ": lzma.open,
 }
 _BINARY = {
@@ -37,9 +37,20 @@ _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _SAMPLE = 100_000
 
 
-def read_text(path: Path, notes: list[str], encoding: str | None = None) -> str:
-    """The text of a file, which may be compressed. A guess at its encoding is added to `notes`."""
-    return decode(read_bytes(path), path, notes, encoding)
+class Decoded(NamedTuple):
+    """A text, and its encoding if that was a guess."""
+
+    text: str
+    guess: str | None
+
+
+def read_together(files: Sequence[Path]) -> list[bytes]:
+    """The contents of `files`, which share the limit on size."""
+    contents, room = [], LARGEST
+    for file in files:
+        contents.append(read_bytes(file, room))
+        room -= len(contents[-1])
+    return contents
 
 
 def read_bytes(path: Path, room: int | None = None) -> bytes:
@@ -71,15 +82,16 @@ def kind_of_binary(data: bytes) -> str | None:
     return next((kind for magic, kind in _BINARY.items() if data.startswith(magic)), None)
 
 
-def decode(data: bytes, name: object, notes: list[str], encoding: str | None = None) -> str:
+def decode(data: bytes, name: object, encoding: str | None = None) -> Decoded:
     """Without `encoding`: by a byte-order mark, or else as UTF-8, UTF-16 or Windows-1252.
 
-    >>> decode("caf\\u00e9".encode("cp1252"), "menu.txt", notes := []), notes[0][:42]
-    ('café', 'menu.txt is not UTF-8, so its encoding was')
+    >>> decode("caf\\u00e9".encode("cp1252"), "menu.txt")
+    Decoded(text='café', guess='Windows-1252')
     """
     if kind := kind_of_binary(data):
         raise CourseError(f"{name} is {kind}, not plain text. Save or unpack it as a text file.")
-    stated = encoding or next((e for mark, e in _MARKS.items() if data.startswith(mark)), None)
+    marked = next((e for mark, e in _MARKS.items() if data.startswith(mark)), None)
+    stated = marked if encoding is None else encoding
     guess = None
     try:
         if stated is None:
@@ -98,12 +110,7 @@ def decode(data: bytes, name: object, notes: list[str], encoding: str | None = N
     text = text.rstrip("\0\x1a").removeprefix("\ufeff")  # Padding, and DOS's end-of-file mark.
     if "\0" in text or len(_CONTROL.findall(text[:_SAMPLE])) > 0.01 * len(text[:_SAMPLE]) + 2:
         raise CourseError(f"{name} is not plain text. Save it as UTF-8, or give its encoding=.")
-    if guess:
-        notes.append(
-            f"{getattr(name, 'name', name)} is not UTF-8, so its encoding was guessed to be "
-            f"{guess}. If that is wrong, give encoding=."
-        )
-    return text
+    return Decoded(text, guess)
 
 
 def _guess(data: bytes) -> tuple[str, str | None]:
@@ -120,5 +127,5 @@ def _guess(data: bytes) -> tuple[str, str | None]:
     strays = len(re.findall("[\udc80-\udcff]", mixed))
     if len(data) - len(mixed) > strays:  # More bytes are in well-formed characters than not.
         table = {0xDC00 + b: bytes([b]).decode("cp1252", "replace") for b in range(128, 256)}
-        return mixed.translate(table), f"UTF-8 with {strays:,} bytes of Windows-1252"
+        return mixed.translate(table), "UTF-8 mixed with Windows-1252"
     return data.decode("cp1252", errors="replace"), "Windows-1252"

@@ -6,18 +6,21 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-from lmcourse.errors import CourseError, check_choice
-from lmcourse.text import sotu
+from lmcourse.errors import CourseError, check_choice, check_whole
+from lmcourse.files import as_path
+from lmcourse.text import folders, sotu
 from lmcourse.text.brown import load_brown
 from lmcourse.text.corpus import Corpus
-from lmcourse.text.reading import LEVELS, read_text, to_sentences
-from lmcourse.text.vocab import Vocabulary
+from lmcourse.text.reading import FORMATS, LEVELS, Reading, read_files, to_sentences
+from lmcourse.text.vocab import UNK, UNK_ID, Vocabulary
 
 NAMES = ("toy", *sotu.EDITIONS, "brown")
 TOY = "the dog chased the cat\nthe cat chased the mouse\nthe mouse chased the dog"
-_LAYOUTS = ("{}.txt", "ptb.{}.txt", "wiki.{}.tokens")
 _LARGEST_VOCABULARY = 10_000
+_ALPHABET = 200  # With no more distinct characters than this, all are kept.
 _FEWEST_SENTENCES = 10
+_RUN_ON, _PIECE = 2000, 100  # A sentence longer than the first is cut into pieces of the second.
+Part = list[list[str]]
 
 
 def load_corpus(
@@ -25,51 +28,60 @@ def load_corpus(
     *,
     vocab_size: int | None = None,
     format: str | None = None,
-    level: str = "word",
+    level: str | None = None,
+    encoding: str | None = None,
 ) -> Corpus:
     """Load "toy", "sotu", "sotu-full", "brown", a file or a folder.
 
     A folder with `train.txt`, `valid.txt` and `test.txt` (or the Penn Treebank's or WikiText's
-    names for them) is taken as tokenised and keeps every training word. Any other file, or folder
-    of `.txt` files, is taken as prose and split 80 / 10 / 10. `vocab_size` counts STOP and
-    `<unk>`; `format` and `level` are those of `read_sentences`.
+    names for them) is taken as tokenised and keeps every training word. Any other file or folder
+    is read as by `read_sentences`, with the same options, and split 80 / 10 / 10. `vocab_size`
+    counts STOP and `<unk>`. The corpus's `notes` say what was guessed, read, removed and unknown.
 
     >>> load_corpus("toy").train[0]
     ['the', 'dog', 'chased', 'the', 'cat']
     """
-    check_choice("level", level, LEVELS)
+    if level is not None:
+        check_choice("level", level, LEVELS)
+    if format is not None:
+        check_choice("format", format, FORMATS)
+    if vocab_size is not None:
+        check_whole("vocab_size", vocab_size, least=3)
     if not isinstance(source, str | os.PathLike):
         raise CourseError(
             "load_corpus takes a name or a path. For lists, use Corpus.from_sentences."
         )
     if isinstance(source, str) and source in NAMES:
-        if format is not None:
-            raise CourseError(f"format= is for your own files. Leave it out for {source!r}.")
-        return _built_in(source, vocab_size, level)
-    path = Path(source).expanduser()
-    if not path.exists():
+        if format is not None or encoding is not None:
+            raise CourseError(
+                f"format= and encoding= are for your own files. Leave them out for {source!r}."
+            )
+        return _built_in(source, vocab_size, level or "word")
+    path = as_path(source)
+    if not os.path.exists(path):
         raise CourseError(f"{source} is not a file, a folder or one of {', '.join(NAMES)}.")
-    for layout in _LAYOUTS:
-        if (path / layout.format("train")).is_file():
-            return _already_split(path, layout, vocab_size, format or "tokenized", level)
-    return _raw(path, vocab_size, format or "prose", level)
+    notes: list[str] = []
+    if split := folders.split_files(path):
+        files = list(filter(os.path.exists, split.values()))
+        reading = read_files(files, format or "tokenized", level, encoding)
+        parts = _as_given(split, dict(zip(files, reading.by_file, strict=True)), reading.notes)
+    else:
+        reading = read_files(folders.text_files(path, notes), format, level, encoding)
+        parts = _split(path, reading)
+        vocab_size = vocab_size or _suitable_size(parts[0], reading.tokenization)
+    corpus = _assemble(parts, vocab_size, path.resolve().name, reading.tokenization)
+    return replace(corpus, notes=(*notes, *reading.notes, _unknown_words(corpus)))
 
 
-def _assemble(
-    parts: list[list[list[str]]], size: int | None, name: str, tokenization: str, notes: list[str]
-) -> Corpus:
+def _assemble(parts: list[Part], size: int | None, name: str, tokenization: str) -> Corpus:
     train, valid, test = parts
     vocab = Vocabulary.from_sentences(train, size)
-    return Corpus(train, valid, test, vocab, name=name, tokenization=tokenization, notes=(*notes,))
-
-
-def _tokenization(format: str, level: str) -> str:
-    return "given" if (format, level) == ("tokenized", "word") else level
+    return Corpus(train, valid, test, vocab, name=name, tokenization=tokenization)
 
 
 def _built_in(name: str, size: int | None, level: str) -> Corpus:
     if name == "toy":
-        return _assemble([to_sentences(TOY, "lines", level), [], []], size, name, level, [])
+        return _assemble([to_sentences(TOY, "lines", level), [], []], size, name, level)
     if name == "brown":
         if level != "word":
             raise CourseError("'brown' follows its paper, which models words. Leave out level=.")
@@ -79,44 +91,65 @@ def _built_in(name: str, size: int | None, level: str) -> Corpus:
         return replace(brown, vocab=Vocabulary.from_sentences(brown.train, size), notes=())
     edition = sotu.EDITIONS[name]
     parts = [to_sentences(text, "prose", level) for text in sotu.split(edition)]
-    return _assemble(parts, edition.vocab_size if size is None else size, name, level, [])
+    return _assemble(parts, edition.vocab_size if size is None else size, name, level)
 
 
-def _already_split(folder: Path, layout: str, size: int | None, format: str, level: str) -> Corpus:
-    notes: list[str] = []
-    parts = []
-    for part in ("train", "valid", "test"):
-        file = folder / layout.format(part)
-        parts.append(to_sentences(read_text(file, notes), format, level) if file.exists() else [])
-        if not parts[-1]:
-            if part == "train":
-                raise CourseError(f"{file} is empty. It needs one sentence a line.")
+def _as_given(split: dict[str, Path], read: dict[Path, Part], notes: list[str]) -> list[Part]:
+    if not read[split["train"]]:
+        raise CourseError(f"{split['train']} is empty. It needs one sentence a line.")
+    for part, file in split.items():
+        if not read.get(file):
             notes.append(f"{file.name} is missing or empty, so corpus.{part} is empty.")
-    return _assemble(parts, size, folder.resolve().name, _tokenization(format, level), notes)
+    return [read.get(file, []) for file in split.values()]
 
 
-def _raw(path: Path, size: int | None, format: str, level: str) -> Corpus:
-    files = [path]
-    if path.is_dir():  # Hidden folders, such as Jupyter's checkpoints, hold second copies.
-        found = (file.relative_to(path) for file in sorted(path.rglob("*.txt")) if file.is_file())
-        files = [path / file for file in found if not any(p.startswith(".") for p in file.parts)]
-    if not files:
-        raise CourseError(f"{path} holds no .txt file. Name a text file, or a folder of them.")
-    notes: list[str] = []
-    sentences = [s for file in files for s in to_sentences(read_text(file, notes), format, level)]
+def _split(path: Path, reading: Reading) -> list[Part]:
+    sentences, run_ons = [], 0
+    for sentence in chain.from_iterable(reading.by_file):
+        if len(sentence) > _RUN_ON:
+            sentences += [sentence[i : i + _PIECE] for i in range(0, len(sentence), _PIECE)]
+            run_ons += 1
+        else:
+            sentences.append(sentence)
+    if run_ons:
+        reading.notes.append(
+            f"Cut each sentence of over {_RUN_ON:,} tokens into pieces of {_PIECE}. "
+            f"That touched {run_ons:,}, and makes {len(sentences):,} sentences in all."
+        )
+    if not sentences:
+        raise CourseError(f"{path} is empty: it holds no text. Choose another file.")
     if len(sentences) < _FEWEST_SENTENCES:
         raise CourseError(
-            f"{path} holds {len(sentences)} sentences, and a split needs {_FEWEST_SENTENCES}. "
-            "Give more text, or format='lines' if it has one item a line."
+            f"{path} is too little text to split: that needs {_FEWEST_SENTENCES} sentences, and it "
+            f"has {len(sentences)}. Give more, or use Corpus.from_sentences(read_sentences(path))."
         )
     # Runs of sentences stay together, since neighbours share names and phrases.
     run = min(50, max(1, len(sentences) // 100))
-    parts: list[list[list[str]]] = [[], [], []]
+    parts: list[Part] = [[], [], []]
     for i, sentence in enumerate(sentences):
         parts[{4: 1, 8: 2}.get(i // run % 10, 0)].append(sentence)
-    if size is None and level == "word":
-        # Words seen once become <unk>, which teaches a model how often to expect a new word.
-        counts = Counter(chain.from_iterable(parts[0]))
-        repeated = sum(count > 1 for count in counts.values())
-        size = min(repeated + 2, _LARGEST_VOCABULARY) if repeated else None
-    return _assemble(parts, size, path.resolve().name, _tokenization(format, level), notes)
+    return parts
+
+
+def _suitable_size(train: Part, tokenization: str) -> int | None:
+    """Words seen once become `<unk>`, which teaches a model how often to expect a new word."""
+    counts = Counter(chain.from_iterable(train))
+    del counts[UNK]
+    if tokenization == "char" and len(counts) <= _ALPHABET:
+        return None
+    repeated = sum(count > 1 for count in counts.values())
+    return min((repeated or len(counts) or 1) + 2, _LARGEST_VOCABULARY)
+
+
+def _unknown_words(corpus: Corpus) -> str:
+    parts = {"training": corpus.train, "validation": corpus.valid, "test": corpus.test}
+    shares = {
+        name: sum(corpus.vocab.ids(s).count(UNK_ID) for s in part) / sum(map(len, part))
+        for name, part in parts.items()
+        if part
+    }
+    listed = ", ".join(f"{share:.1%} of {name}" for name, share in shares.items())
+    note = f"A vocabulary of {len(corpus.vocab):,} maps to {UNK}: {listed} tokens."
+    if max(shares.values()) > 0.4 and corpus.tokenization != "char":
+        note += " With so many, perplexities mean little. For a list of names, try level='char'."
+    return note

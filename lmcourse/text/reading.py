@@ -1,35 +1,28 @@
-"""Reading files: bytes to text, and text to tokenised sentences."""
+"""From files to tokenised sentences, with a report of what was guessed and removed on the way."""
 
-import codecs
 import os
+import re
 import sys
 import unicodedata
+import warnings
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from lmcourse.errors import CourseError, check_choice
+from lmcourse.files import as_path
+from lmcourse.text import decoding, folders
+from lmcourse.text.guessing import guess_format, is_unspaced, sample
+from lmcourse.text.gutenberg import without_gutenberg
 from lmcourse.text.tokens import characters, normalize, split_sentences, tokenize
 from lmcourse.text.vocab import START, STOP, UNK
 
 FORMATS = ("prose", "lines", "tokenized")
 LEVELS = ("word", "char")
-
-
-def read_text(path: Path, notes: list[str]) -> str:
-    """The text of a UTF-8, UTF-16 or Windows-1252 file. A guess is added to `notes`."""
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise CourseError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if data.startswith((b"%PDF", b"PK\x03\x04")) or (b"\0" in data and not utf16):
-        raise CourseError(f"{path} is not plain text. Save it as a UTF-8 text file.")
-    try:
-        return data.decode("utf-16" if utf16 else "utf-8-sig")
-    except UnicodeDecodeError:
-        if utf16:
-            raise CourseError(f"{path} is damaged UTF-16. Save it again as UTF-8.") from None
-        notes.append(f"{path.name} is not UTF-8, so it was read as Windows-1252.")
-        return data.decode("cp1252", errors="replace")
+GUESSED = "Guessed the encoding"
+_LAYOUTS = {"prose": "running text", "lines": "one item a line", "tokenized": "already tokenised"}
 
 
 def to_sentences(text: str, format: str, level: str) -> list[list[str]]:
@@ -37,16 +30,14 @@ def to_sentences(text: str, format: str, level: str) -> list[list[str]]:
     check_choice("format", format, FORMATS)
     check_choice("level", level, LEVELS)
     if format == "tokenized":
-        lines = [_without_markers(line.split()) for line in _lines(text)]
-        sentences = lines if level == "word" else [list(" ".join(line)) for line in lines]
+        lines = unicodedata.normalize("NFC", text).replace("\ufeff", "").splitlines()
+        sentences = [_without_markers(line.split()) for line in lines]
+        if level == "char":
+            sentences = [re.findall(f"{UNK}|.", " ".join(words)) for words in sentences]
     else:
         pieces = split_sentences(text) if format == "prose" else normalize(text).splitlines()
         sentences = list(map(tokenize if level == "word" else characters, pieces))
     return [sentence for sentence in sentences if sentence]
-
-
-def _lines(text: str) -> list[str]:
-    return unicodedata.normalize("NFC", text).splitlines()
 
 
 def _without_markers(words: list[str]) -> list[str]:
@@ -58,15 +49,84 @@ def _without_markers(words: list[str]) -> list[str]:
     return [UNK if word in (START, STOP) else sys.intern(word) for word in words]
 
 
-def read_sentences(
-    path: str | os.PathLike[str], *, format: str = "prose", level: str = "word"
-) -> list[list[str]]:
-    """The tokenised sentences of a text file.
+class Reading(NamedTuple):
+    """What some files held. `tokenization` and `notes` are those of a `Corpus`."""
 
-    `format` is "prose" (running text), "lines" (one item a line) or "tokenized" (a sentence a
-    line, split on white space, case kept). `level` is "word" or "char".
+    by_file: list[list[list[str]]]
+    tokenization: str
+    notes: list[str]
+
+
+def read_files(
+    files: Sequence[Path], format: str | None, level: str | None, encoding: str | None
+) -> Reading:
+    """Read `files` with one kind of token. An option that is None is guessed."""
+    remarks: dict[str, list[Path]] = defaultdict(list)  # Each is made once, for all its files.
+    texts, removed = [], 0
+    for file, data in zip(files, decoding.read_together(files), strict=True):
+        whole, guess = decoding.decode(data, file, encoding)
+        if guess:
+            remarks[f"{GUESSED} {guess} for {{}}. If that is wrong, give encoding=."].append(file)
+        texts.append(text := without_gutenberg(whole))
+        if text is not whole:
+            removed += len(whole.split()) - len(text.split())
+            remarks["Removed Project Gutenberg's header and licence from {}: {:,} words."] += [file]
+
+    formats = [format or guess_format(text) for text in texts]
+    for file, text, found in zip(files, texts, formats, strict=True):
+        if not text.strip():
+            remarks["Found no text in {}."].append(file)
+        elif format is None:
+            remarks[f"Guessed format={found!r} ({_LAYOUTS[found]}) for {{}}."].append(file)
+    notes = [remark.format(folders.listed(named), removed) for remark, named in remarks.items()]
+
+    if level != "char" and is_unspaced("\n".join(map(sample, texts))):
+        cure = "Try level='char'." if level else "So each character is a token."
+        notes.append(f"The text is written without spaces between its words. {cure}")
+        level = level or "char"
+    level = level or "word"
+    by_file = [to_sentences(text, found, level) for text, found in zip(texts, formats, strict=True)]
+    sentences = list(chain.from_iterable(by_file))
+    tokens = f"{sum(map(len, sentences)):,} {'characters' if level == 'char' else 'tokens'}"
+    notes.append(f"Read {len(sentences):,} sentences, {tokens}, from {folders.listed(files)}.")
+    given = level == "word" and set(formats) == {"tokenized"}
+    return Reading(by_file, "given" if given else level, notes)
+
+
+class Sentences(list[list[str]]):
+    """A list of sentences, whose `notes` say what was guessed, read and removed."""
+
+    notes: tuple[str, ...] = ()
+
+
+def read_sentences(
+    path: str | os.PathLike[str],
+    *,
+    format: str | None = None,
+    level: str | None = None,
+    encoding: str | None = None,
+) -> Sentences:
+    """The tokenised sentences of a text file, or of those in a folder. A file may be gzipped.
+
+    format: "prose" (running text), "lines" (one item a line) or "tokenized" (a sentence a line,
+        split on white space, case kept).
+    level: "word" or "char".
+    encoding: any that Python knows.
+
+    What is not given is guessed, and the result's `notes` say so. A guess at the encoding also
+    gives a `UnicodeWarning`, since a wrong one garbles the text.
     """
-    sentences = to_sentences(read_text(Path(path).expanduser(), []), format, level)
+    path, notes = as_path(path), list[str]()
+    if split := folders.split_files(path):
+        files, format = list(filter(os.path.exists, split.values())), format or "tokenized"
+    else:
+        files = folders.text_files(path, notes)
+    reading = read_files(files, format, level, encoding)
+    sentences = Sentences(chain.from_iterable(reading.by_file))
     if not sentences:
-        raise CourseError(f"{path} holds no text. Choose another file.")
+        raise CourseError(f"{path} is empty: it holds no text. Choose another file.")
+    sentences.notes = (*notes, *reading.notes)
+    for note in reading.notes:
+        if note.startswith(GUESSED):
+            warnings.warn(note, UnicodeWarning, stacklevel=2)
     return sentences

@@ -14,6 +14,8 @@ _PLAIN = str.maketrans(
     dict.fromkeys("\u2018\u2019\u201a\u02bc", "'")
     | dict.fromkeys("\u201c\u201d\u201e", '"')
     | dict.fromkeys("\ufeff\u200b\u00ad", "")  # Byte-order mark, zero-width space, soft hyphen.
+    | dict.fromkeys("\u00a0\u2007\u2009\u202f", " ")  # No-break and thin spaces.
+    | dict.fromkeys(filter(lambda c: c not in "\n\v\f\r", map(chr, range(32))), " ")  # Controls.
     | {"\u2026": "..."}
 )
 _TOKEN = regex.compile(
@@ -29,14 +31,19 @@ _TOKEN = regex.compile(
     """,
     regex.VERBOSE,
 )
-_ENDS = frozenset(".?!\u0964\u061f\u3002\uff1f\uff01")  # With Devanagari, Arabic and CJK marks.
-_CLOSERS = frozenset("\"')]\u00bb") | _ENDS
+# With the marks of Devanagari, Arabic, Urdu, Chinese and Japanese.
+_ENDS = frozenset(".?!\u0964\u0965\u061f\u06d4\u3002\uff1f\uff01")
+_BRACKETS = "\"')]\u00bb\u300d\u300f\uff09"
+_CLOSERS = frozenset(_BRACKETS) | _ENDS
+# The scripts that put no spaces between words.
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
+_WRAP_IN_UNSPACED = regex.compile(rf"(?<={UNSPACED}|[\u3001\uff0c])\n(?=\S)")
 _BLANK_LINE = regex.compile(r"\n\s*\n")
 
 
 def normalize(text: str) -> str:
     """Spell each thing one way: composed accents, straight quotes, one dash, one ellipsis."""
-    text = unicodedata.normalize("NFC", text).translate(_PLAIN)
+    text = unicodedata.normalize("NFC", text.translate(_PLAIN)).replace("\r\r\n", "\n")
     return "\n".join(text.replace("--", "\u2014").replace(". . .", "...").splitlines())
 
 
@@ -73,6 +80,11 @@ def split_sentences(text: str) -> Iterator[str]:
             yield rest
 
 
+def is_closed(line: str) -> bool:
+    """Whether `line` ends as a sentence would."""
+    return line.rstrip(_BRACKETS + " ")[-1:] in _ENDS
+
+
 def characters(text: str) -> list[str]:
     """The lower-cased characters of `text`, with each run of white space as one space."""
-    return list(" ".join(normalize(text).lower().split()))
+    return list(" ".join(_WRAP_IN_UNSPACED.sub("", normalize(text)).lower().split()))

@@ -185,6 +185,20 @@ def test_an_interrupt_leaves_the_best_model_so_far(small, monkeypatch, family, n
     assert "interrupted" in model.notes[0]
 
 
+@pytest.mark.parametrize(
+    "make", [lambda: lm.LogLinearLM(optimizer="sgd"), lambda: lm.RNNLM(**TINY)], ids=["sgd", "rnn"]
+)
+def test_an_interrupt_in_the_first_epoch_keeps_what_was_learned(small, monkeypatch, make):
+    def interrupt(*_):
+        raise SystemError from KeyboardInterrupt()  # As it comes out of a compiled loop.
+
+    monkeypatch.setattr(Monitor, "record", interrupt)
+    monkeypatch.setattr(base, "in_notebook", lambda: True)
+    model = make().fit(small)
+    assert lm.perplexity(model, small.valid) < len(small.vocab) / 4
+    assert (model.history, "part of the first epoch" in model.notes[0]) == ([], True)
+
+
 def test_divergence_stops_with_advice(small):
     with pytest.raises(lm.CourseError, match="smaller learning_rate"):
         lm.BengioLM(learning_rate=1e6, **TINY).fit(small)

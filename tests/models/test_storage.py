@@ -1,10 +1,19 @@
 import json
 import os
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import lmcourse as lm
+
+# Files that users could have. They and their scores must never be made again.
+FORMAT_1 = Path(__file__).parent / "format1"
+EXPECTED = json.loads((FORMAT_1 / "expected.json").read_text("utf-8"))
+TEMPLATES = [lambda x: len(x[-1])]
 
 
 @pytest.fixture
@@ -70,3 +79,60 @@ def test_a_mixtures_lambdas_find_their_own_models(toy, tmp_path, monkeypatch):
     mixture.save("~/m")
     loaded = lm.load_model("~/m", templates=templates[::-1])
     np.testing.assert_array_equal(loaded.log_probs(toy.train), mixture.log_probs(toy.train))
+
+
+@pytest.mark.parametrize("name", EXPECTED["models"])
+def test_a_format_1_file_opens_whole(name):
+    model, then = lm.load_model(FORMAT_1 / name, templates=TEMPLATES), EXPECTED["models"][name]
+    np.testing.assert_allclose(model.log_probs(EXPECTED["text"]), then["log_probs"], atol=1e-4)
+    assert (type(model).__name__, model.tokenization) == (then["class"], then["tokenization"])
+    assert (len(model.history), model.notes) == (then["epochs"], then["notes"])
+    assert {key: getattr(model, key) for key in then["settings"]} == then["settings"]
+
+
+@cache
+def parts_of(name):
+    with np.load(FORMAT_1 / name) as file:
+        return dict(file)
+
+
+def loads_or_is_refused(path):
+    try:
+        model = lm.load_model(path, templates=TEMPLATES)
+    except lm.CourseError:
+        return True
+    return len(model.log_probs([["the", "a"]])) == 3 and model.next_word_probs([]).sum() > 0.999
+
+
+NAMES = st.sampled_from(sorted(EXPECTED["models"]))
+ODD = st.sampled_from([None, -1, 0, 2, 10**12, 0.5, float("nan"), True, "", "cuda", [], {}, [[]]])
+
+
+@settings(max_examples=200)
+@given(NAMES, st.floats(0, 1), st.integers(0, 10**6), st.binary(max_size=9))
+def test_any_bytes_give_a_model_or_a_course_error(tmp_path_factory, name, where, cut, filling):
+    whole, path = (FORMAT_1 / name).read_bytes(), tmp_path_factory.getbasetemp() / "any.npz"
+    at = int(where * len(whole))
+    path.write_bytes(whole[:at] + filling + whole[at + cut :])
+    assert loads_or_is_refused(path)
+
+
+@settings(max_examples=600)
+@given(NAMES, st.data())
+def test_a_sound_zip_with_one_wrong_part_does_too(tmp_path_factory, name, data):
+    arrays, path = dict(parts_of(name)), tmp_path_factory.getbasetemp() / "any.npz"
+    if data.draw(st.booleans()):
+        node = header = json.loads(arrays["header"].tobytes())
+        while True:
+            key = data.draw(st.sampled_from(list(node) if type(node) is dict else range(len(node))))
+            if not (node[key] and isinstance(node[key], dict | list)):
+                break
+            node = node[key]
+        node[key] = data.draw(ODD)
+        arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
+    else:
+        a = arrays[key := data.draw(st.sampled_from(sorted(arrays)))]
+        wrong = [a[:0], a[1:], a[::-1], a[None], a.astype(int) * 1000, -a, a + 0.5, a.astype(str)]
+        arrays[key] = wrong[data.draw(st.integers(0, len(wrong) - 1))]
+    np.savez(path, **arrays)
+    assert loads_or_is_refused(path)

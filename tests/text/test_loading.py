@@ -1,3 +1,4 @@
+import gzip
 import zipfile
 
 import pytest
@@ -53,38 +54,27 @@ def test_changed_addresses_are_refused(monkeypatch):
         lm.load_corpus("sotu")
 
 
-@pytest.mark.parametrize("layout", ["{}.txt", "ptb.{}.txt", "wiki.{}.tokens"])
+@pytest.mark.parametrize("layout", ["{}.txt", "ptb.{}.txt", "wiki.{}.tokens", "{}.txt.gz"])
 def test_a_tokenised_folder_is_taken_as_it_is(tmp_path, layout):
     for part, text in {
         "train": " The <unk> don't. \n\nthe N\n",
         "valid": "a b",
         "test": "c",
     }.items():
-        (tmp_path / layout.format(part)).write_text(text)
+        pack = gzip.compress if layout.endswith("gz") else bytes
+        (tmp_path / layout.format(part)).write_bytes(pack(text.encode()))
     corpus = lm.load_corpus(tmp_path)
     assert corpus.train == [["The", "<unk>", "don't."], ["the", "N"]]
     assert (corpus.valid, corpus.test) == ([["a", "b"]], [["c"]])
     assert list(corpus.vocab) == ["</s>", "<unk>", "N", "The", "don't.", "the"]
+    assert lm.read_sentences(tmp_path) == corpus.train + corpus.valid + corpus.test
 
 
 def test_markers_in_a_tokenised_file_end_nothing(tmp_path):
     (tmp_path / "train.txt").write_text("<s> a </s> b </s>\n")
     corpus = lm.load_corpus(tmp_path)
     assert corpus.train == [["a", "<unk>", "b"]]
-    assert "valid.txt is missing" in corpus.notes[0]
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-def test_encodings_give_the_same_tokens(tmp_path, encoding):
-    path = tmp_path / "text.txt"
-    path.write_bytes("The caf\u00e9\u2019s\r\nshut.\r\n\r\nIt slept.".encode(encoding))
-    assert lm.read_sentences(path) == [["the", "caf\u00e9's", "shut", "."], ["it", "slept", "."]]
-
-
-def test_lines_and_characters(tmp_path):
-    path = tmp_path / "names.txt"
-    path.write_text("Emma\nAda\n")
-    assert lm.read_sentences(path, format="lines", level="char") == [list("emma"), list("ada")]
+    assert "valid.txt is missing" in repr(corpus)
 
 
 def test_raw_prose_is_split_with_nothing_lost_or_shared(tmp_path):
@@ -95,16 +85,6 @@ def test_raw_prose_is_split_with_nothing_lost_or_shared(tmp_path):
     assert sizes(corpus) == [800, 100, 100]
     assert len({s[1] for s in corpus.train + corpus.valid + corpus.test}) == 200
     assert set(corpus.vocab) == {"</s>", "<unk>", "item", "is", "here", "."}
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [(b"", "0 sentences"), (b"One. Two.", "2 sentences"), (b"%PDF-1.7", "not plain text")],
-)
-def test_unusable_files_are_refused(tmp_path, content, message):
-    (tmp_path / "file").write_bytes(content)
-    with pytest.raises(lm.CourseError, match=message):
-        lm.load_corpus(tmp_path / "file")
 
 
 @pytest.mark.parametrize(

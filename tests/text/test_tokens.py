@@ -1,6 +1,10 @@
-import pytest
+import unicodedata
 
-from lmcourse.text.tokens import characters, split_sentences, tokenize
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lmcourse.text.tokens import characters, normalize, split_sentences, tokenize
 
 
 @pytest.mark.parametrize(
@@ -39,3 +43,17 @@ def test_sentences(text, sentences):
 
 def test_characters():
     assert characters(" A\t b ") == ["a", " ", "b"]
+
+
+PIECES = [*" \n.?\"'-\u0301\u00e9\u200d\u00a0", "Mr.", "U.S.", "3.5", "No.", "</s>", "the", "A"]
+TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join)
+
+
+@settings(max_examples=500)
+@given(TEXTS)
+def test_any_text_is_cut_with_nothing_lost_and_no_marker_made(text):
+    assert "".join("".join(split_sentences(text)).split()) == "".join(normalize(text).split())
+    tokens = tokenize(text)
+    assert "".join(tokens).casefold() == "".join(normalize(text).split()).lower().casefold()
+    assert not {"", "<s>", "</s>", "<unk>"} & set(tokens)
+    assert tokenize(unicodedata.normalize("NFD", text)) == tokens

@@ -73,6 +73,7 @@ def train(
                 with torch.no_grad():
                     for mean, latest in pairs:
                         mean.lerp_(latest, min(1.0, AVERAGE_EVERY / (AVERAGED * steps)))
+                monitor.so_far = average.state_dict
             total += loss.item()
             check_not_diverged(loss.item() / len(batch))
             monitor.bar.update(len(batch))

@@ -1,0 +1,54 @@
+"""Guessing how a text is laid out, from samples of its lines."""
+
+from itertools import pairwise
+
+import regex
+
+from lmcourse.text.tokens import UNSPACED, is_closed, normalize, split_sentences
+from lmcourse.text.vocab import UNK
+
+_SAMPLE = 30_000  # Characters, from each of three places.
+_MARK_ON_A_WORD = regex.compile(r"\p{Ll}{4}[.,?!]")
+
+
+def sample(text: str) -> str:
+    """The start, middle and end of a long text: a book may open with a table of contents."""
+    if len(text) > 3 * _SAMPLE:
+        starts = (0, len(text) // 2, len(text) - _SAMPLE)
+        text = "\n\n".join(text[start : start + _SAMPLE] for start in starts)
+    return text
+
+
+def guess_format(text: str) -> str:
+    """Prose has sentences that end inside lines, or run across them. Other text is in lines.
+
+    >>> guess_format("emma\\nolivia"), guess_format("The cat\\nsat.\\n\\nIt slept.")
+    ('lines', 'prose')
+    """
+    text = sample(normalize(text))
+    rows = [row.strip() for row in text.split("\n")]
+    lines = list(filter(None, rows))
+    unknown = text.split().count(UNK)
+    if unknown > max(len(lines) / 10, 4 * len(_MARK_ON_A_WORD.findall(text)), 5):
+        return "tokenized"
+    inside = sum(len(list(split_sentences(line))) - 1 for line in lines)
+    if len(lines) < 2 or inside > len(lines) / 5:
+        return "prose"
+    if inside + sum(map(is_closed, lines)) < len(lines) / 20:
+        return "lines"
+    # A line was wrapped if it is nearly as long as any, or if the next starts unlike a sentence.
+    width = sorted(map(len, lines))[int(0.95 * len(lines))]
+    has_capitals = not lines[0][0].islower()
+    wrapped = [
+        len(line) > 0.7 * width or (has_capitals and following[0].islower())
+        for line, following in pairwise(rows)
+        if line and following and not is_closed(line)
+    ]
+    return "prose" if sum(wrapped) > max(len(wrapped) / 2, len(lines) / 50) else "lines"
+
+
+def is_unspaced(text: str) -> bool:
+    """Whether it is mostly in a script such as Chinese or Thai, and has not been cut into words."""
+    text = "\n".join(line.strip() for line in sample(text).splitlines())
+    letters = len(regex.findall(UNSPACED, text))
+    return 2 * letters > sum(map(str.isalpha, text)) and text.count(" ") < letters / 8

@@ -1,0 +1,258 @@
+"""What students bring."""
+
+import bz2
+import gzip
+import lzma
+import os
+import subprocess
+import sys
+import textwrap
+import unicodedata
+import warnings
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import lmcourse as lm
+from lmcourse.text import decoding
+from lmcourse.text.guessing import guess_format
+
+TEXT = "\u201cThe caf\u00e9\u2019s\nshut,\u201d said Mr. Fox.\n\nIt owes the U.S. 3.5 now. Why?\n"
+TOKENS = ["\" the caf\u00e9's shut , \" said mr. fox .", "it owes the u.s. 3.5 now .", "why ?"]
+STRAIGHT = TEXT.translate(str.maketrans("\u201c\u201d\u2019", "\"\"'"))
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(content, name="text.txt"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return write
+
+
+def spaced(sentences):
+    return [" ".join(sentence) for sentence in sentences]
+
+
+def story(sentences=30):
+    return " ".join(f"The dog n{i} ran far." for i in range(sentences))
+
+
+SAME = {
+    "utf-8": TEXT,
+    **{name: TEXT.encode(name) for name in ("utf-8-sig", "utf-16", "utf-32")},
+    "utf-16-be": f"\ufeff{TEXT}".encode("utf-16-be"),
+    "nfd": unicodedata.normalize("NFD", TEXT),
+    **{repr(end): TEXT.replace("\n", end) for end in ("\r\n", "\r", "\r\r\n", "\u2028", " \n")},
+    "no-break": TEXT.replace(" ", "\u00a0"),
+    "straight": STRAIGHT,
+    "dos": TEXT + "\x1a",
+    **{packer.__name__: packer.compress(TEXT.encode()) for packer in (gzip, bz2, lzma)},
+}
+
+
+@pytest.mark.parametrize("form", SAME)
+@pytest.mark.filterwarnings("error")
+def test_the_same_text_gives_the_same_tokens(file, form):
+    assert spaced(lm.read_sentences(file(SAME[form]))) == TOKENS
+    letters = lm.read_sentences(file(SAME[form]), level="char")
+    assert letters == lm.read_sentences(file(TEXT), level="char")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "said"),
+    [("cp1252", "Windows-1252"), ("utf-16-le", "UTF-16"), ("utf-16-be", "UTF-16")],
+)
+def test_a_guessed_encoding_is_said(file, encoding, said):
+    with pytest.warns(UnicodeWarning, match=said):
+        assert spaced(lm.read_sentences(file(TEXT.encode(encoding)))) == TOKENS
+    path = file((TEXT * 9).encode(encoding))
+    assert f"Guessed the encoding {said} for text.txt" in repr(lm.load_corpus(path))
+    assert "encoding" not in repr(lm.load_corpus(path, encoding=encoding))
+
+
+def test_a_given_encoding_is_used_or_refused(file):
+    path = file("\u0414\u0430.".encode("cp1251"))
+    assert lm.read_sentences(path, encoding="cp1251") == [["\u0434\u0430", "."]]
+    for encoding, message in [("utf-8", "not valid utf-8, at byte 0"), ("no", "not an encoding")]:
+        with pytest.raises(lm.CourseError, match=message):
+            lm.read_sentences(path, encoding=encoding)
+
+
+def test_an_ascii_locale_changes_nothing(file):
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    path = file(TEXT * 9, "caf\u00e9.txt")
+    code = "import sys, lmcourse as lm; print(ascii(lm.read_sentences(sys.argv[1])[:3]))"
+
+    def run(*arguments):
+        command = [sys.executable, *arguments]
+        return subprocess.check_output(command, env=os.environ | locale).decode("ascii")
+
+    assert run("-c", code, path).strip() == ascii([line.split() for line in TOKENS])
+    assert "Read 27 sentences" in run("-m", "lmcourse", "compare", path, "--models", "ngram")
+
+
+@pytest.mark.parametrize(
+    ("text", "sentences"),
+    [
+        ("The cat\r\nsat.\r\n\r\nIt slept.", ["the cat sat .", "it slept ."]),
+        ("The quick\nbrown fox jumped over it.", ["the quick brown fox jumped over it ."]),
+        ("emma\nolivia", ["emma", "olivia"]),
+        ("Mary Ann\nSt. John\n\nAva\n", ["mary ann", "st. john", "ava"]),
+        ("We left the U.S.\nNo\nThen it rained.", ["we left the u.s.", "no", "then it rained ."]),
+        ("It ends with </s> or not. Yes.", ["it ends with < / s > or not .", "yes ."]),
+        ("\u0939\u093f\u0902\u0926\u0940\u0964 \u0643\u064e\u062a\u064e\u0628\u064e",
+         ["\u0939\u093f\u0902\u0926\u0940 \u0964", "\u0643\u064e\u062a\u064e\u0628\u064e"]),
+    ],
+)  # fmt: skip
+def test_small_texts(file, text, sentences):
+    assert spaced(lm.read_sentences(file(text))) == sentences
+
+
+def test_real_text_is_recognised_in_each_layout(sotu):
+    lines = [" ".join(sentence).replace(" .", ".").capitalize() for sentence in sotu.valid[:300]]
+    paragraphs = [" ".join(lines[i : i + 5]) for i in range(0, 300, 5)]
+    for width in (30, 70, 10_000):
+        for gap in ("\n", "\n\n"):
+            text = gap.join(textwrap.fill(paragraph, width) for paragraph in paragraphs)
+            assert (guess_format(text), guess_format(text.lower())) == ("prose", "prose")
+    some_open = [line.rstrip(".") if i % 3 else line for i, line in enumerate(lines)]
+    for text in map("\n".join, (lines, some_open, [line.rstrip(".") for line in lines])):
+        assert (guess_format(text), guess_format(text.lower())) == ("lines", "lines")
+    assert guess_format("\n".join(spaced(map(sotu.vocab.known, sotu.valid)))) == "tokenized"
+
+
+@pytest.mark.parametrize("word", ["THE", "THIS"])
+@pytest.mark.parametrize("title", ["A TALE ***", "A VERY\nLONG TALE***"])
+def test_gutenbergs_header_and_licence_go_and_the_book_stays(file, word, title):
+    def marker(edge):
+        return f"*** {edge} OF {word} PROJECT GUTENBERG EBOOK {title}\n\n"
+
+    book = f"{story()}\n\n* * *\n\nThe end.\n\n"
+    closing = "End of Project Gutenberg's A Tale, by\nNobody\n\n"
+    whole = f"Title: A Tale\n\n{marker('START')}{book}{closing}{marker('END')}A licence.\n"
+    expected = lm.read_sentences(file(book))
+    assert lm.read_sentences(file(whole.replace("\n", "\r\n"))) == expected
+    assert lm.read_sentences(file(whole * 2)) == expected * 2
+    assert lm.read_sentences(file(f"{book}{marker('END')}A licence.")) == expected
+    assert lm.read_sentences(file(f"Title\n{marker('START')}{book}")) == expected
+    removed = len(whole.split()) - len(book.split())
+    assert f"licence from text.txt: {removed} words" in repr(lm.load_corpus(file(whole)))
+
+
+def test_text_without_spaces_gets_characters_or_advice(file):
+    path = file("\u6211\u7231\n\u732b\u3002\u732b\u7761\u4e86\u3002" * 9)
+    corpus = lm.load_corpus(path)
+    assert corpus.train[:2] == [list("\u6211\u7231\u732b\u3002"), list("\u732b\u7761\u4e86\u3002")]
+    assert (corpus.tokenization, "each character is a token" in repr(corpus)) == ("char", True)
+    assert "Try level='char'" in repr(lm.load_corpus(path, level="word"))
+    already_cut = lm.read_sentences(file("\u6211\u4eec \u559c\u6b22 \u732b"))
+    assert list(map(len, already_cut)) == [3]
+
+
+def test_a_list_of_names(file):
+    path = file("".join(f"{a}{b}ma\n" for a in "EOAI" for b in "lmnrq"))
+    assert "try level='char'" in lm.load_corpus(path).notes[-1]
+    corpus = lm.load_corpus(path, level="char")
+    assert (corpus.train[0], len(corpus.train)) == (list("elma"), 16)
+    assert set(corpus.vocab) == {"</s>", "<unk>", *"eoailmnrq"}
+
+
+def test_the_report_on_a_folder_of_essays(file, tmp_path):
+    for number in range(4):
+        file(f"{story(5)} Caf\u00e9.".encode("cp1252"), f"essays/{number}.TXT")
+    file(gzip.compress(story(6).encode()), "essays/more.txt.gz")
+    file("", "essays/none.md")
+    file(b"%PDF-1.7", "essays/paper.pdf")
+    corpus = lm.load_corpus(tmp_path / "essays")
+    assert corpus.notes == (
+        "Left out paper.pdf: only .txt and .md files are read.",
+        "Guessed the encoding Windows-1252 for 0.TXT, 1.TXT, 2.TXT and 1 more. "
+        "If that is wrong, give encoding=.",
+        "Guessed format='prose' (running text) for 0.TXT, 1.TXT, 2.TXT and 2 more.",
+        "Found no text in none.md.",
+        "Read 30 sentences, 164 tokens, from 0.TXT, 1.TXT, 2.TXT and 3 more.",
+        "A vocabulary of 13 maps to <unk>: 0.8% of training, 0.0% of validation, "
+        "0.0% of test tokens.",
+    )
+    with pytest.warns(UnicodeWarning):
+        assert lm.read_sentences(tmp_path / "essays").notes == corpus.notes[:-1]
+
+
+def test_a_run_on_line_is_cut_and_nothing_is_lost(file):
+    words = [f"w{i % 70}" for i in range(30_001)]
+    corpus = lm.load_corpus(file(" ".join(words)))
+    sentences = corpus.train + corpus.valid + corpus.test
+    assert (max(map(len, sentences)), sum(map(len, sentences))) == (100, len(words))
+    assert "into pieces of 100" in repr(corpus)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "is empty"),
+        (b"\xef\xbb\xbf \r\n", "is empty"),
+        (b"%PDF-1.7", "is a PDF"),
+        (gzip.compress(b"%PDF-1.7"), "is a PDF"),
+        (b"PK\x03\x04word/", "is a Word"),
+        (b"\xd0\xcf\x11\xe0", "is a Word"),
+        (bytes(range(256)) * 9, "not plain text"),
+        (gzip.compress(story().encode())[:-20], "damaged"),
+        (b"a " * 2500, "too large"),
+        (gzip.compress(b"a " * 2500), "too large"),
+    ],
+    ids=range(10),
+)
+@pytest.mark.parametrize("read", [lm.load_corpus, lm.read_sentences])
+def test_unusable_files_are_refused(file, monkeypatch, read, content, message):
+    monkeypatch.setattr(decoding, "LARGEST", 5000)
+    with pytest.raises(lm.CourseError, match=message):
+        read(file(content))
+
+
+def test_unusable_folders_and_paths_are_refused(file, tmp_path, monkeypatch):
+    with pytest.raises(lm.CourseError, match=r"too little text.*has 2"):
+        lm.load_corpus(file("One. Two."))
+    with pytest.raises(lm.CourseError, match=r"no \.txt or \.md file, only a\.docx"):
+        lm.load_corpus(file("", "word/a.docx").parent)
+    for path in (None, "", "a\0", "x" * 999, tmp_path / "absent"):
+        with pytest.raises(lm.CourseError, match="path"):
+            lm.read_sentences(path)
+    monkeypatch.setattr(decoding, "LARGEST", 5000)
+    with pytest.raises(lm.CourseError, match="too large"):
+        lm.load_corpus([file("a " * 1500, f"many/{i}.txt") for i in range(2)][0].parent)
+
+
+PIECES = [
+    *(b"\xff\xfe", b"\xef\xbb\xbf", b"\x1f\x8b\x08", b"BZh91AY&SY", b"\xfd7zXZ\0", b"\n", b"\r"),
+    *(b"*** START OF THE PROJECT GUTENBERG", b"*** END OF THIS PROJECT GUTENBERG", b"{}"),
+    *(b"</s> ", b"<s> ", b"<unk>\n" * 12, b"A b. " * 12, "\u732b\u3002".encode() * 12),
+]
+FILES = st.lists(st.sampled_from(PIECES) | st.binary() | st.text().map(str.encode)).map(b"".join)
+
+
+@settings(max_examples=400)
+@given(
+    FILES | FILES.map(gzip.compress),
+    st.sampled_from([None, "prose", "lines", "tokenized"]),
+    st.sampled_from([None, "word", "char"]),
+    st.sampled_from([None, None, None, "utf-16", "utf-7", "idna", "unicode_escape", "hex", 3]),
+)
+def test_any_bytes_give_a_usable_corpus_or_a_course_error(
+    tmp_path_factory, data, format, level, encoding
+):
+    path = tmp_path_factory.getbasetemp() / "any"
+    path.write_bytes(data)
+    options = {"format": format, "level": level, "encoding": encoding}
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            sentences, corpus = lm.read_sentences(path, **options), lm.load_corpus(path, **options)
+    except lm.CourseError:
+        return
+    parts = corpus.train + corpus.valid + corpus.test
+    assert sum(map(len, parts)) == sum(map(len, sentences))
+    assert all(parts)
+    assert 1 <= lm.perplexity(lm.NGramLM().fit(corpus), corpus.test) < float("inf")
