@@ -19,8 +19,8 @@ from lmcourse.text import decoding
 from lmcourse.text.guessing import guess_format
 
 TEXT = "\u201cThe caf\u00e9\u2019s\nshut,\u201d said Mr. Fox.\n\nIt owes the U.S. 3.5 now. Why?\n"
-TOKENS = ["\" the caf\u00e9's shut , \" said mr. fox .", "it owes the u.s. 3.5 now .", "why ?"]
-STRAIGHT = TEXT.translate(str.maketrans("\u201c\u201d\u2019", "\"\"'"))
+TOKENS = ['" the caf\u00e9\'s shut , " said mr. fox .', "it owes the u.s. 3.5 now .", "why ?"]
+STRAIGHT = TEXT.translate(str.maketrans("\u201c\u201d\u2019", '""\''))
 
 
 @pytest.fixture

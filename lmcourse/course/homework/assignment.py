@@ -7,7 +7,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import nbformat
 from nbgrader import preprocessors, utils
@@ -17,7 +17,8 @@ from lmcourse.course.lessons import checkout
 from lmcourse.course.refresh import KERNEL
 from lmcourse.errors import CourseError
 
-Notebook = Cell = Any  # nbformat's nodes.
+Notebook: TypeAlias = Any  # Both are nbformat's nodes.
+Cell: TypeAlias = Any
 QUIET = logging.Logger("nbgrader", logging.CRITICAL)
 _INVALID = (ValidationError, SchemaTooNewError, SchemaTooOldError)
 _REGIONS = ("SOLUTION", "HIDDEN TESTS", "MARK SCHEME")
@@ -48,7 +49,10 @@ class Assignment:
             bare = nbformat.v4.new_notebook(metadata=deepcopy(KERNEL))
             bare.cells = [_bare(cell, number) for number, cell in enumerate(source.cells)]
             master = _apply(bare, "LockCells", "ClearSolutions", "ComputeChecksums")
-            released = _apply(master, "ClearHiddenTests", "ClearMarkScheme", "ComputeChecksums")
+            released = _apply(master, "ClearHiddenTests", "ClearMarkScheme")
+            for cell in released.cells:  # The blank lines that stood above a hidden part.
+                cell.source = cell.source.rstrip() if cell.cell_type == "code" else cell.source
+            released = _apply(released, "ComputeChecksums")
         except (OSError, ValueError, RuntimeError, *_INVALID) as error:
             raise CourseError(f"{path} cannot be used: {' '.join(str(error).split())}") from error
         assignment = cls(name, bare, master, released)

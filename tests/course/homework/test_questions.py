@@ -5,11 +5,12 @@ import re
 import tomllib
 from contextlib import redirect_stdout
 from copy import deepcopy
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import pytest
 
+from lmcourse.course.homework import train_within
 from lmcourse.course.homework.assignment import Assignment, grade_id, names
 
 INSTRUCTOR = Path(__file__).parents[3] / "instructor"
@@ -34,7 +35,8 @@ def model_answers(name):
     for id, cell in cells(name).items():
         if cell.cell_type == "code" and not cell.metadata.nbgrader.grade and "_run" not in id:
             exec(cell.source, variables)
-    return variables
+    # The cap on time has a test of its own, with a made-up clock.
+    return variables | {"train_within": partial(train_within, clock=lambda: 0)}
 
 
 def mark(name, question, variables, version="source"):

@@ -41,7 +41,12 @@ def test_the_model_answers_get_every_automatic_point_and_a_blank_gets_none(name,
     folder.mkdir()
     shutil.copy(ROOT / f"instructor/source/{name}/{name}.ipynb", folder / "model.ipynb")
     shutil.copy(ROOT / f"notebooks/homework/{name}.ipynb", folder / "blank.ipynb")
-    assert main(["homework", "grade", name, str(folder), "--out", str(out)]) == 0
+    # No limit on time applies, so that the result does not depend on the machine.
+    untimed = (folder / "model.ipynb").read_text("utf-8").replace("seconds=90)", "seconds=1e9)")
+    (tmp_path / "source" / name).mkdir(parents=True)
+    (tmp_path / f"source/{name}/{name}.ipynb").write_text(untimed, "utf-8")
+    options = ["--out", out, "--source", tmp_path / "source", "--timeout", 3600]
+    assert main(["homework", "grade", name, *map(str, [folder, *options])]) == 0
 
     grades, assignment = classroom.read_grades(out), Assignment.read(name)
     written = re.fullmatch("needs marking: ([q0-9 ]+)", grades["model"]["status"])[1].split()
