@@ -54,8 +54,8 @@ def test_a_terminal_that_shows_only_ascii_gets_the_table(folder):
 
 def test_init_never_overwrites(tmp_path):
     assert main(["init", str(tmp_path)]) == 0
-    edited, deleted, *_ = copies = sorted(tmp_path.iterdir())
-    assert len(copies) == 14
+    edited, deleted, *_ = copies = sorted(tmp_path.rglob("*.ipynb"))
+    assert len(copies) == 14 + 5
     edited.write_text("my work")
     deleted.unlink()
     assert main(["init", str(tmp_path)]) == 0
@@ -69,6 +69,7 @@ def test_lab_passes_jupyters_flags_on(tmp_path, monkeypatch, named):
         raise SystemExit(command)
 
     monkeypatch.setattr(os, "execv", execv)
+    monkeypatch.setattr(os, "environ", dict(os.environ))
     with pytest.raises(SystemExit) as started:
         main(["lab", *[str(tmp_path)] * named, "--port", "9000", "--no-browser"])
     command = " ".join(started.value.code)

@@ -1,4 +1,7 @@
-"""The everyday charts: lines, bars and grids of numbers."""
+"""The everyday charts: lines, bars and grids of numbers.
+
+Titles and the names of axes may hold $mathematics$. Every other label is shown as it is.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
@@ -23,6 +26,7 @@ from lmcourse.show.style import (
     WINE,
     Picture,
     colors,
+    legend_entry,
     literal,
     model_color,
 )
@@ -63,9 +67,10 @@ def lines(
                 look["alpha"] = 0.25 if notes and np.size(xs) > 1000 else 1  # Let the notes show.
             elif label in dashed:
                 look = {"linestyle": "--", "linewidth": 2}
-            ax.plot(xs, ys, label=label, color=color, **look)
+            ax.plot(xs, ys, label=legend_entry(label), color=color, **look)
         for label, level in (levels or {}).items():
-            ax.axhline(level, label=label, color=model_color(label) or GREY, linestyle=":")
+            color = model_color(label) or GREY
+            ax.axhline(level, label=legend_entry(label), color=color, linestyle=":")
         if ylim:
             ax.set_ylim(ylim)
         if "x" not in log and all(np.asarray(xs).dtype.kind == "i" for xs, _ in series.values()):
@@ -107,7 +112,7 @@ def bars(
             zip(series.items(), colors(series), strict=True)
         ):
             shift = 0 if overlaid else (i + 0.5) * width - 0.4
-            ax.bar(places + shift, values, width, label=name, color=color)
+            ax.bar(places + shift, values, width, label=legend_entry(name), color=color)
         if ylim:
             ax.set_ylim(ylim)
         if log:

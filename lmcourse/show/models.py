@@ -15,7 +15,7 @@ from lmcourse.errors import CourseError
 from lmcourse.evaluate import Score, unknown_share
 from lmcourse.models.base import LanguageModel
 from lmcourse.show.charts import label_axes, lines, ranking
-from lmcourse.show.style import MARKERS, Picture, colors, literal
+from lmcourse.show.style import MARKERS, Picture, colors, legend_entry, literal
 from lmcourse.show.tables import Table, about, as_html, table, timed
 from lmcourse.text.corpus import Corpus
 from lmcourse.text.vocab import STOP, Sentence, as_tokens
@@ -57,9 +57,8 @@ def next_words(
     probs = model.next_word_probs(context)
     top = {model.vocab.words[i]: probs[i] for i in np.argsort(-probs, kind="stable")[:count]}
     alt = f"Bars for the {len(top)} likeliest words after '{' '.join(context)}' under {name}."
-    return ranking(
-        top, xlabel="probability of the next word", title=name, format="{:.1%}", upto=upto, alt=alt
-    )
+    xlabel = "probability of the next word"
+    return ranking(top, xlabel=xlabel, title=literal(name), format="{:.1%}", upto=upto, alt=alt)
 
 
 @dataclass(frozen=True, repr=False)
@@ -125,9 +124,8 @@ def word_map(vectors: WordVectors, groups: Mapping[str, Sequence[str]], *, alt: 
     def draw(ax: Axes) -> None:
         labels = []
         for (name, group), color, marker in zip(groups.items(), colors(groups), cycle(MARKERS)):
-            ax.plot(
-                *np.transpose([places[word] for word in group]), marker, color=color, label=name
-            )
+            points = np.transpose([places[word] for word in group])
+            ax.plot(*points, marker, color=color, label=legend_entry(name))
             for word in group:
                 look: dict[str, Any] = {"textcoords": "offset points", "size": 11, "color": color}
                 labels.append(ax.annotate(literal(word), places[word], (5, 0), **look))

@@ -106,6 +106,12 @@ def literal(token: object, longest: int = 200) -> str:
     return (text if len(text) <= longest else f"{text[: longest - 1]}…").replace("$", r"\$")
 
 
+def legend_entry(name: object) -> str:
+    """A series' name as text. Matplotlib would leave out one that begins with `_`."""
+    text = literal(name, 60)
+    return f"\N{ZERO WIDTH SPACE}{text}" if text.startswith("_") else text
+
+
 @dataclass(frozen=True, repr=False)
 class Picture:
     """A figure with its alt text. It shows itself in a notebook, and never touches pyplot.

@@ -67,6 +67,19 @@ def test_awkward_tokens_stay_text():
     assert html.count("$") == html.count("<span>$</span>") > 0
 
 
+def test_awkward_tokens_stay_in_a_legend():
+    vectors = WordVectors(Vocabulary(AWKWARD), np.random.default_rng(0).normal(size=(7, 3)))
+    for picture in (
+        show.lines(dict.fromkeys(AWKWARD, ([1], [1])), **LABELS),
+        show.lines({}, levels=dict.fromkeys(AWKWARD, 1), **LABELS),
+        show.bars(["a"], {token: [1] for token in AWKWARD}, **LABELS),
+        show.word_map(vectors, {token: [token] for token in AWKWARD}, alt="A test."),
+    ):
+        assert picture.png().startswith(b"\x89PNG")
+        entries = [text.get_text() for text in axes(picture).get_legend().get_texts()]
+        assert [entry.replace("\\", "").strip("\u200b") for entry in entries] == AWKWARD
+
+
 def test_tables():
     table = show.table(["a", "b"], [(1234, -1e-9), (None, np.inf)], digits=1, caption="Note.")
     assert repr(table) == "a | b\n1,234 | 0.0\n | ∞\nNote."

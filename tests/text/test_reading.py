@@ -222,8 +222,9 @@ def test_unusable_folders_and_paths_are_refused(file, tmp_path, monkeypatch):
         with pytest.raises(lm.CourseError, match="path"):
             lm.read_sentences(path)
     monkeypatch.setattr(decoding, "LARGEST", 5000)
+    first, _ = (file("a " * 1500, f"many/{i}.txt") for i in range(2))
     with pytest.raises(lm.CourseError, match="too large"):
-        lm.load_corpus([file("a " * 1500, f"many/{i}.txt") for i in range(2)][0].parent)
+        lm.load_corpus(first.parent)
 
 
 PIECES = [

@@ -45,9 +45,10 @@ def add_arguments(homework: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, flags: Sequence[str]) -> int:
     """Run the command that `options` names."""
     require_extra("grading", "nbgrader")
-    from lmcourse.course.homework.grade import Limits, grade
+    from lmcourse.course.homework.grade import grade
     from lmcourse.course.homework.gradebook import COURSE
     from lmcourse.course.homework.release import release
+    from lmcourse.course.homework.running import Limits
 
     if options.action == "release":
         print(*(f"Wrote {path}" for path in release(options.out, options.source)), sep="\n")
@@ -56,13 +57,11 @@ def run(options: argparse.Namespace, flags: Sequence[str]) -> int:
         more = {"source": options.source, "roster": options.roster, "jobs": options.jobs}
         rows = grade(options.assignment, options.submissions, options.out, limits=limits, **more)
         tally = Counter(re.split("[:;]", row.status)[0] for row in rows)
-        print(
-            f"Wrote {options.out / 'grades.csv'}: {', '.join(f'{n} {s}' for s, n in tally.items())}."
-        )
+        counts = ", ".join(f"{count} {status}" for status, count in tally.items())
+        print(f"Wrote {options.out / 'grades.csv'}: {counts}.")
         if any("needs marking" in row.status for row in rows):
-            print(
-                f"For the written answers, run `lmcourse homework mark {options.out}`, then this again."
-            )
+            mark = f"lmcourse homework mark {options.out}"
+            print(f"For the written answers, run `{mark}`, and then this again.")
     else:
         course = options.out / COURSE
         if not (course / "gradebook.db").exists():

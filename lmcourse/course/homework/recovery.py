@@ -11,7 +11,7 @@ import re
 from collections import defaultdict
 from copy import deepcopy
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import nbformat
 from nbgrader import utils
@@ -213,5 +213,5 @@ def _new_imports(piece: Piece, given: Cell) -> str:
 
 
 def _new_cell(kind: str, text: str) -> Cell:
-    make = nbformat.v4.new_code_cell if kind == "code" else nbformat.v4.new_markdown_cell
+    make: Any = nbformat.v4.new_code_cell if kind == "code" else nbformat.v4.new_markdown_cell
     return make(text, metadata={"lmcourse": {"added": True}})

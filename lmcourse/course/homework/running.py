@@ -127,8 +127,8 @@ def _kernel(gigabytes: float, stop: Event) -> Iterator[Kernel]:
             client.start_channels(hb=False)
             client.wait_for_ready(timeout=120)
             kernel = Kernel(manager, client, stop)
-            setup = f"__import__({limits.__name__!r}, fromlist=['_']).impose(get_ipython(), {gigabytes})"
-            outputs, trouble = kernel.run(setup, 120)
+            module = f"__import__({limits.__name__!r}, fromlist=['_'])"
+            outputs, trouble = kernel.run(f"{module}.impose(get_ipython(), {gigabytes})", 120)
             if trouble or any(output.output_type == "error" for output in outputs):
                 raise CourseError(f"a kernel of {sys.executable} could not load lmcourse")
             yield kernel

@@ -133,7 +133,8 @@ def _own_part(name: str) -> str:
 
 def _senders(files: list[File], roster: Sequence[Student]) -> Iterator[tuple[File, str, str, bool]]:
     """Each file, with its sender's id and name, and whether it was late."""
-    stems = defaultdict(set)  # For each folder, the names within it that could be ids.
+    # For each folder, the names within it that could be ids.
+    stems: dict[tuple[str, ...], set[str]] = defaultdict(set)
     for file in files:
         for depth, part in enumerate(file.parts):
             if depth < len(file.parts) - 1 or part.lower().endswith(".ipynb"):

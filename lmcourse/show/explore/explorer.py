@@ -51,7 +51,7 @@ class Explorer:
         self.message = ""
         self._redraw()
         for control in self.controls.values():
-            control.observe(lambda _: self._waiting or self._redraw(), "value")
+            control.observe(lambda _: self._redraw(), "value")
 
     @property
     def values(self) -> Values:
@@ -77,19 +77,17 @@ class Explorer:
         return button
 
     def _redraw(self) -> None:
+        if self._waiting:
+            return
         try:
             picture = self._draw(**self.values)
             self._image.value = replace(picture, caption="").png(quick=True)
             self.picture, self.message = picture, picture.caption
         except CourseError as error:
             self.picture, self.message = None, str(error)
-        except (
-            Exception
-        ) as error:  # ipywidgets would log it out of sight, and keep the old picture.
-            self.picture, self.message = (
-                None,
-                f"That cannot be drawn ({error!r}). Try other values.",
-            )
+        except Exception as error:  # ipywidgets would hide it, and keep the old picture.
+            self.picture = None
+            self.message = f"That cannot be drawn ({error!r}). Try other values."
         self._image.layout.visibility = "visible" if self.picture else "hidden"
         look = "font-size:1.15em;line-height:1.4" + ("" if self.picture else f";color:{WINE}")
         self._line.value = f'<div role="status" style="{look}">{as_html(self.message)}</div>'

@@ -21,7 +21,7 @@ from lmcourse.show.style import GREY, Picture, side_by_side
 _OUTCOMES = {
     "converged": "It has converged, to x = {:.5f}.",
     "still moving": "It is still moving, at x = {:.5g}, and has not yet settled.",
-    "oscillating": "It is oscillating: each step undoes the last, and they hardly shrink, if at all.",
+    "oscillating": "It is oscillating: each step undoes the last, and they hardly shrink.",
     "ran away": "It ran away: it passed the peak, and each step was longer than the last.",
 }
 
@@ -162,7 +162,7 @@ def backprop(function: Callable[..., Tensor], **inputs: float) -> Explorer:
                 raise CourseError("The function must return a Tensor, and use single numbers only.")
             result.backward()
         nodes = sorted(result.graph(), key=lambda node: bool(node.inputs))  # The leaves first.
-        if not all(np.isfinite([node.data, node.grad]).all() for node in nodes):  # type: ignore[list-item]
+        if not all(np.isfinite(np.array([node.data, node.grad])).all() for node in nodes):
             raise CourseError("The function or its gradient is undefined here. Move an input.")
         for number, node in enumerate(nodes):
             node.name = node.name or f"n{number}"

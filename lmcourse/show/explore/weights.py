@@ -1,6 +1,7 @@
 """Explorers for the log-linear lessons: templates, finding weights by hand, and penalties."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -144,8 +145,8 @@ def be_the_optimizer() -> Explorer:
             ax.axvline(0, color=GREY, linewidth=1)
             ax.plot(w, rows, "o", color=INK, markersize=8)
             move = -15 * gradient(w)
-            look = {"angles": "xy", "scale_units": "xy", "scale": 1, "width": 0.01, "minlength": 0}
-            ax.quiver(w, rows, move, np.zeros(len(rows)), color=TEAL, **look)
+            units: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1}
+            ax.quiver(w, rows, move, 0 * move, color=TEAL, width=0.01, minlength=0, **units)
             ax.set(xlim=(-reach - 0.3, reach + 0.3), ylim=(len(rows) - 0.5, -0.5), yticks=[])
             label_axes(ax, "weight", "", "arrows: minus the gradient")
 
@@ -180,15 +181,12 @@ def penalty_paths(corpus: Corpus) -> Explorer:
     events = Events.of(corpus.train, corpus.vocab)
     training = replace(corpus, valid=[])
     used = [features.word_alone, features.previous_word]
-    models = {
-        name: [
-            LogLinearLM(templates=used, epochs=100, **{name.lower(): price / len(events)}).fit(
-                training
-            )  # type: ignore[arg-type]
-            for price in prices
-        ]
-        for name in ("L2", "L1")
-    }
+
+    def fit(penalty: str, price: float) -> LogLinearLM:
+        strength: dict[str, Any] = {penalty.lower(): price / len(events)}
+        return LogLinearLM(templates=used, epochs=100, **strength).fit(training)
+
+    models = {name: [fit(name, price) for price in prices] for name in ("L2", "L1")}
     scores = {name: [perplexity(m, corpus.valid) for m in path] for name, path in models.items()}
     table = models["L2"][0].features
     active = table.active(table.rows(events), events.targets)[:, 1]
@@ -202,7 +200,7 @@ def penalty_paths(corpus: Corpus) -> Explorer:
         )
     ]
     labels = [
-        literal(f"{key} {y} ({counts[i]})", 24)
+        f"{key!s:.12} {y:.12} ({counts[i]})"
         for i, (_, key, y) in zip(picks, table.describe(picks), strict=True)
     ]
     paths = {name: np.array([m.weights[picks] for m in path]).T for name, path in models.items()}

@@ -234,7 +234,8 @@ def test_a_stopped_run_says_so_and_goes_on(source, blank, tmp_path, capsys):
     save(answered(blank, waits), folder / "s002.ipynb")
     command = arguments(source, folder, out, "--jobs", 1, "--timeout", 600)
     # A test runner that is in the background has Ctrl-C switched off, and so would its child.
-    start = "import signal, sys; signal.signal(2, signal.default_int_handler); import lmcourse.cli as c; sys.exit(c.main())"
+    start = "import signal, sys; signal.signal(2, signal.default_int_handler)\n"
+    start += "from lmcourse.cli import main; sys.exit(main())"
     with subprocess.Popen([sys.executable, "-c", start, *command], stdout=subprocess.PIPE) as run:
         assert run.stdout.readline().strip() == b"[1/2] s001 done"
         run.send_signal(signal.SIGINT)
