@@ -1,1 +1,1 @@
-pytest_plugins = ["tests.checks.fresh", "tests.checks.needs"]
+pytest_plugins = ["tests.checks.browser", "tests.checks.fresh", "tests.checks.needs"]

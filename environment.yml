@@ -26,4 +26,4 @@ dependencies:
   - tqdm
   - pip
   - pip:
-      - -e .
+      - -e .[present]

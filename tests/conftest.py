@@ -4,6 +4,8 @@ from hypothesis import settings
 import lmcourse as lm
 from lmcourse.cli import main
 
+collect_ignore = ["install"]  # They need a network. `make test-install` runs them.
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

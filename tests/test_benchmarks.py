@@ -2,10 +2,11 @@
 
 import json
 
+import nbformat
 import pytest
 
 import lmcourse as lm
-from benchmarks import brown, growth, peers, recipe
+from benchmarks import brown, growth, lessons, peers, recipe
 from lmcourse.course.brown import RESULTS, brown_table
 from lmcourse.models.events import Events
 from lmcourse.models.progress import Epoch
@@ -89,3 +90,25 @@ def test_the_recorded_brown_run_has_the_benchmarks_settings():
         if callable(make):
             assert recorded[name]["settings"] == brown.settings_of(make())
             assert recorded[name]["machine"]["processor"]
+
+
+def test_a_lessons_cost_includes_its_explorer(tmp_path):
+    cell = nbformat.v4.new_code_cell("from lmcourse.show import explore\nexplore.stop()")
+    nbformat.write(nbformat.v4.new_notebook(cells=[cell]), path := tmp_path / "lesson.ipynb")
+    before, cost = path.read_bytes(), lessons.measure(path)
+    assert (cost.seconds, path.read_bytes()) == (cost.slowest_cell, before)
+    assert cost.redraw is not None
+
+
+def test_the_made_up_class_has_a_hundred_and_its_answers_can_be_found():
+    pytest.importorskip("nbgrader", reason="homework needs the 'grading' extra")
+    from benchmarks import grading
+    from lmcourse.course.homework import assignment, recovery
+
+    hw1, variants = assignment.Assignment.read("hw1"), {"q2": {"right": "", "wrong": []}}
+    model, stripped, blank = (
+        recovery.recover(hw1, recovery.parse(grading.submission(hw1, variants, kind, 0))).attempted
+        for kind in ("model answers", "no metadata", "blank")
+    )
+    assert (sum(grading.SHARES.values()), blank) == (100, set())
+    assert model == stripped >= {"q1", "q2_code"}

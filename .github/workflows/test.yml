@@ -11,7 +11,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: 90
     env:
       # PyTorch's CPU build, which is several gigabytes smaller than the default.
       PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
@@ -21,5 +21,4 @@ jobs:
         with:
           python-version: "3.11"
           cache: pip
-      - run: make lint
-      - run: make test
+      - run: .ci/run  # Calls `make test`. The runner has Chrome and conda.

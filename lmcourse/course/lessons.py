@@ -70,7 +70,7 @@ def run_jupyter(folder: Path, page: str, flags: Sequence[str]) -> int:
     ]
     if hasattr(os, "geteuid") and os.geteuid() == 0 and "--allow-root" not in flags:
         command.append("--allow-root")  # As in a container, where root is the only user.
-    # Defaults for teaching: no news prompt over the slide, and every cell drawn for the slides.
+    # Defaults for slides: no news prompt, every cell drawn, and Space or a clicker to go on.
     folders = [os.environ.get("JUPYTER_CONFIG_PATH"), str(_PACKAGE / "data" / "jupyter")]
     os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, folders))
     put_own_programs_on_path()

@@ -5,6 +5,7 @@ import time
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from lmcourse.course import presenting
 from lmcourse.errors import CourseError
@@ -18,21 +19,21 @@ KERNEL = {
 METADATA = {**KERNEL, **presenting.METADATA}
 
 
-def refresh(path: Path) -> str:
-    """Run a notebook in a fresh kernel, save it if it changed, and say how it went.
-
-    What is saved has no timestamps or progress bars, and only the still picture of each explorer.
-    If a cell fails, nothing is saved.
-    """
+def read_notebook(path: Path) -> Any:
+    """The notebook at `path`, or a `CourseError`."""
     import nbformat
+
+    try:
+        return nbformat.reads(path.read_text("utf-8"), as_version=4)
+    except (OSError, ValueError) as error:
+        raise CourseError(f"Cannot read the notebook {path}: {error}") from error
+
+
+def execute(notebook: Any, path: Path) -> list[float]:
+    """Run the notebook from `path` in a fresh kernel, and return each code cell's seconds."""
     from nbclient import NotebookClient
     from nbclient.exceptions import CellExecutionError
 
-    try:
-        before = path.read_text("utf-8")
-        notebook = nbformat.reads(before, as_version=4)
-    except (OSError, ValueError) as error:
-        raise CourseError(f"Cannot read the notebook {path}: {error}") from error
     finished: list[float] = []
     client = NotebookClient(
         notebook,
@@ -54,7 +55,19 @@ def refresh(path: Path) -> str:
         raise CourseError(
             f"{path.name} was left as it was, because a cell failed. {error}"
         ) from None
+    return [b - a for a, b in pairwise(finished)]
 
+
+def refresh(path: Path) -> str:
+    """Run a notebook in a fresh kernel, save it if it changed, and say how it went.
+
+    What is saved has no timestamps or progress bars, and only the still picture of each explorer.
+    If a cell fails, nothing is saved.
+    """
+    import nbformat
+
+    notebook = read_notebook(path)
+    seconds = execute(notebook, path)
     notebook.metadata = nbformat.from_dict(METADATA)
     for cell in notebook.cells:
         if cell.cell_type == "code":
@@ -62,10 +75,8 @@ def refresh(path: Path) -> str:
                 output.get("data", {}).pop(WIDGET, None)
             cell.outputs = [output for output in cell.outputs if output.get("data") != {}]
     after = nbformat.writes(notebook) + "\n"
-    if after != before:
+    changed = after != path.read_text("utf-8")
+    if changed:
         write_atomically(path, after.encode())
-    slowest = max((b - a for a, b in pairwise(finished)), default=0)
-    outcome = "unchanged" if after == before else "saved"
-    return (
-        f"{path.name}: {finished[-1] - finished[0]:.0f} s, slowest cell {slowest:.0f} s, {outcome}"
-    )
+    times = f"{sum(seconds):.0f} s, slowest cell {max(seconds, default=0):.0f} s"
+    return f"{path.name}: {times}, {'saved' if changed else 'unchanged'}"

@@ -34,6 +34,7 @@ _MARKS = {  # UTF-32's little-endian mark begins with UTF-16's, so it comes firs
     codecs.BOM_UTF8: "utf-8-sig",
 }
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # Left in text that was captured from a terminal.
 _SAMPLE = 100_000
 
 
@@ -108,6 +109,7 @@ def decode(data: bytes, name: object, encoding: str | None = None) -> Decoded:
             "or save it again as UTF-8."
         ) from error
     text = text.rstrip("\0\x1a").removeprefix("\ufeff")  # Padding, and DOS's end-of-file mark.
+    text = _COLOUR.sub("", text)
     if "\0" in text or len(_CONTROL.findall(text[:_SAMPLE])) > 0.01 * len(text[:_SAMPLE]) + 2:
         raise CourseError(f"{name} is not plain text. Save it as UTF-8, or give its encoding=.")
     return Decoded(text, guess)

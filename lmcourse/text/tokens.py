@@ -27,7 +27,7 @@ _TOKEN = regex.compile(
     | \d+(?:[.,:]\d+)+                                         # 3.5, 1,000, 9:30
     | [\p{L}\p{N}][\p{L}\p{M}\p{N}]*(?:['\u200c\u200d][\p{L}\p{M}]+)*   # dog, don't, 21st
     | \.{3,}
-    | \S
+    | (?=\S)\X                                                 # a mark, or a whole emoji
     """,
     regex.VERBOSE,
 )

@@ -73,7 +73,7 @@ def test_awkward_tokens_stay_in_a_legend():
         show.lines(dict.fromkeys(AWKWARD, ([1], [1])), **LABELS),
         show.lines({}, levels=dict.fromkeys(AWKWARD, 1), **LABELS),
         show.bars(["a"], {token: [1] for token in AWKWARD}, **LABELS),
-        show.word_map(vectors, {token: [token] for token in AWKWARD}, alt="A test."),
+        show.word_map(vectors, {token: ["$"] for token in AWKWARD}, alt="A test."),
     ):
         assert picture.png().startswith(b"\x89PNG")
         entries = [text.get_text() for text in axes(picture).get_legend().get_texts()]

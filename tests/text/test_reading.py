@@ -182,6 +182,11 @@ def test_the_report_on_a_folder_of_essays(file, tmp_path):
         assert lm.read_sentences(tmp_path / "essays").notes == corpus.notes[:-1]
 
 
+def test_colour_codes_go_and_an_emoji_stays_whole(file):
+    scientist = "\U0001f468\u200d\U0001f52c"
+    assert lm.read_sentences(file(f"\x1b[1;32mA\x1b[0m {scientist}!")) == [["a", scientist, "!"]]
+
+
 def test_a_run_on_line_is_cut_and_nothing_is_lost(file):
     words = [f"w{i % 70}" for i in range(30_001)]
     corpus = lm.load_corpus(file(" ".join(words)))

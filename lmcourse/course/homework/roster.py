@@ -76,7 +76,8 @@ def _table(path: Path, text: str) -> tuple[list[str], list[tuple[int, list[str]]
     if not options:
         raise CourseError(f"{path} has no column of ids. Head one 'student' or 'id'.")
     *_, headings, rows = max(options)
-    return headings, [(line, row) for line, row in rows if not "".join(row).startswith("#")]
+    notes = ("#", "```")  # A comment, or the fence round a table that was pasted from a message.
+    return headings, [(line, row) for line, row in rows if not "".join(row).startswith(notes)]
 
 
 def _plain(cell: str) -> str:

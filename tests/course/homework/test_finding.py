@@ -23,6 +23,7 @@ def roster(tmp_path, text, encoding="utf-8"):
         "STUDENT;Name\r\n\r\n00123;Élève A\r\n;\r\ns002;Student B",
         'sep=;\n"Full name";"Student ID"\n"Élève A";="00123"\nStudent B;s002\n',
         "Class list\n\n id \tFirst name\tSurname\r00123\tÉlève\tA\rs002\tStudent\tB\r",
+        "```csv\nid,name\n00123,\x1b[32mÉlève A\x1b[0m\ns002,Student B\n```\n",
         "Student,ID,Section\n    Points Possible,,\nÉlève A,00123,x\nStudent B,s002,x\n",
     ],
 )
