@@ -88,7 +88,8 @@ def read_files(
     by_file = [to_sentences(text, found, level) for text, found in zip(texts, formats, strict=True)]
     sentences = list(chain.from_iterable(by_file))
     tokens = f"{sum(map(len, sentences)):,} {'characters' if level == 'char' else 'tokens'}"
-    notes.append(f"Read {len(sentences):,} sentences, {tokens}, from {folders.listed(files)}.")
+    count = f"{len(sentences):,} sentence" + "s" * (len(sentences) != 1)
+    notes.append(f"Read {count}, {tokens}, from {folders.listed(files)}.")
     given = level == "word" and set(formats) == {"tokenized"}
     return Reading(by_file, "given" if given else level, notes)
 
