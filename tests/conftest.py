@@ -4,7 +4,8 @@ from hypothesis import settings
 import lmcourse as lm
 from lmcourse.cli import main
 
-collect_ignore = ["install"]  # They need a network. `make test-install` runs them.
+# The first needs a network, and `make test-install` runs it. The second holds data.
+collect_ignore = ["install", "course/homework/format1"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -73,6 +73,7 @@ class Gradebook:
         if about.exists() and (name := _read(about).get("assignment")) != assignment.name:
             raise CourseError(f"{out} holds the grades of {name}. Choose another --out.")
         make_folder(self.root / "records")
+        make_folder(self.root / "source" / assignment.name)  # nbgrader's pages list these folders.
         _write(about, {"assignment": assignment.name})
         if not (self.root / "nbgrader_config.py").exists():
             write_atomically(self.root / "nbgrader_config.py", _CONFIG)

@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from lmcourse.course.lessons import bundled, lessons
+from lmcourse.course.refresh import read_notebook
 from lmcourse.course.site.reference import reference_pages
 from lmcourse.errors import CourseError, require_extra
 
@@ -68,7 +69,7 @@ def build_site(out: Path) -> Path:
 def _gather(source: Path) -> None:
     """Only the lessons and the guides are copied, so no homework can reach the site."""
     sections = {
-        "Lessons": {f"notebooks/{path.name}": path.read_text("utf-8") for path in lessons()},
+        "Lessons": {f"notebooks/{path.name}": _with_alt_text(path) for path in lessons()},
         "Guides": {
             f"docs/{p.name}": p.read_text("utf-8") for p in sorted(bundled("docs").glob("*.md"))
         },
@@ -85,6 +86,18 @@ def _gather(source: Path) -> None:
             (source / name).parent.mkdir(parents=True, exist_ok=True)
             (source / name).write_text(text, "utf-8")
     (source / "index.md").write_text(index, "utf-8")
+
+
+def _with_alt_text(lesson: Path) -> str:
+    """myst-nb takes a figure's description from its cell, and Jupyter from the output."""
+    notebook = read_notebook(lesson)
+    for cell in notebook.cells:
+        figures = (
+            output.get("metadata", {}).get("image/png") for output in cell.get("outputs", ())
+        )
+        if alts := [figure["alt"] for figure in figures if figure and "alt" in figure]:
+            cell.metadata.mystnb = {"image": {"alt": " ".join(alts)}}
+    return json.dumps(notebook)
 
 
 def title(lesson: Path) -> str:

@@ -1,11 +1,13 @@
 """Grading a class in which everything goes wrong."""
 
 import json
+import shutil
 import signal
 import subprocess
 import sys
 import zipfile
 from copy import deepcopy
+from pathlib import Path
 
 import nbformat
 import pytest
@@ -272,3 +274,14 @@ def test_a_broken_set_up_is_not_the_students_zero(blank, tmp_path):
     assert main(command) == 0
     row = read_grades(tmp_path / "out")["s001"]
     assert (row["total"], "not_installed" in row["status"]) == ("", True)
+
+
+def test_grades_kept_in_format_1_open_whole(tmp_path):
+    # As a user has them, with a mark and a comment from a person. They must never be made again.
+    shutil.copytree(Path(__file__).parent / "format1", tmp_path, dirs_exist_ok=True)
+    out = tmp_path / "marks"
+    before = read_grades(out)
+    assert main(arguments(tmp_path / "source", tmp_path / "class", out)) == 0
+    assert read_grades(out) == before
+    assert (before["s001"]["q3"], before["s001"]["total"]) == ("20", "95")
+    assert "Say more." in (out / "feedback/s001.html").read_text("utf-8")
