@@ -8,6 +8,7 @@ import pytest
 
 import lmcourse as lm
 from lmcourse.cli import main
+from lmcourse.course import lessons
 
 
 @pytest.fixture
@@ -76,6 +77,20 @@ def test_lab_passes_jupyters_flags_on(tmp_path, monkeypatch, named):
     assert "--port 9000 --no-browser" in command
     assert (f"root_dir={tmp_path.resolve()} " in command) == named
     assert (tmp_path / "00_start_here.ipynb").exists() == named
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows starts Jupyter as a child process.")
+@pytest.mark.parametrize(
+    ("quota", "chosen", "threads"), [(2, None, "2"), (2, "5", "5"), (64, None, None)]
+)
+def test_lab_keeps_kernels_within_the_quota(monkeypatch, quota, chosen, threads):
+    monkeypatch.setattr(os, "execv", lambda *_: sys.exit())
+    monkeypatch.setattr(os, "environ", {"OMP_NUM_THREADS": chosen} if chosen else {})
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(lessons, "usable_cores", lambda: quota)
+    with pytest.raises(SystemExit):
+        main(["lab"])
+    assert os.environ.get("OMP_NUM_THREADS") == threads
 
 
 def write_notebook(path, code):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from lmcourse.errors import CourseError
 from lmcourse.files import make_folder, write_atomically
+from lmcourse.models.threads import usable_cores
 
 _PACKAGE = Path(__file__).parents[1]
 FIRST = "00_start_here.ipynb"
@@ -73,6 +74,8 @@ def run_jupyter(folder: Path, page: str, flags: Sequence[str]) -> int:
     # Defaults for slides: no news prompt, every cell drawn, and Space or a clicker to go on.
     folders = [os.environ.get("JUPYTER_CONFIG_PATH"), str(_PACKAGE / "data" / "jupyter")]
     os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, folders))
+    if usable_cores() < (os.cpu_count() or 1):  # For a notebook's own numpy and torch code.
+        os.environ.setdefault("OMP_NUM_THREADS", str(usable_cores()))
     put_own_programs_on_path()
     if os.name == "posix":
         os.execv(sys.executable, command)  # Jupyter takes over, and gets Ctrl-C for itself.
