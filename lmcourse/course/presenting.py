@@ -29,6 +29,8 @@ _PRESENTING = {
     # The code behind a figure or a table shrinks to its first line, until it is clicked.
     "& .jp-Cell:has(.jp-OutputArea img) .cm-editor:not(.cm-focused)": _FOLDED,
     "& .jp-Cell:has(.jp-OutputArea table) .cm-editor:not(.cm-focused)": _FOLDED,
+    # The room to scroll past the last cell, in which a show that starts halfway would be lost.
+    "& .jp-WindowedPanel-outer::after": {"display": "none !important"},
     # Shift and Enter can land on a note, which would leave the screen blank.
     "& .jp-Cell.jp-mod-active": {"height": "auto", "max-height": "none", "visibility": "visible"},
 }

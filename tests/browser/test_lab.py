@@ -58,9 +58,6 @@ def test_presenting_enlarges_the_text_and_keeps_the_sliders_live(request):
     assert boxes[0]["y"] >= 0
     assert boxes[1]["y"] + boxes[1]["height"] <= 720
     drag_and_see_the_picture_change(lesson)
-
-    for key, on_the_slide in [("PageDown", 0), ("Shift+Space", 1), ("Space", 0)]:
-        for _ in range(2):  # The keys move by a cell, and this slide has two.
-            lesson.keyboard.press(key)
-            lesson.wait_for_timeout(300)
-        assert lesson.locator(f"{ON_SLIDE} {PICTURE}").count() == on_the_slide
+    for key, appears in [("Space", "a recipe for writing"), ("PageUp", "Play.")]:
+        lesson.keyboard.press(key)
+        lesson.locator(ON_SLIDE, has_text=appears).wait_for()
