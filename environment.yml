@@ -26,4 +26,4 @@ dependencies:
   - tqdm
   - pip
   - pip:
-      - -e .[present]
+      - -e .[present,site,grading,test]

@@ -24,7 +24,11 @@ add_module_names = False
 maximum_signature_line_length = 200
 
 html_theme = "sphinx_book_theme"
-html_theme_options = {"use_fullscreen_button": False, "footer_content_items": []}
+html_theme_options = {
+    "use_fullscreen_button": False,
+    "footer_content_items": [],
+    "navbar_persistent": [],  # A second search box.
+}
 html_context = {"default_mode": "light"}  # The figures have white backgrounds.
 html_static_path = ["site.css"]
 html_css_files = ["site.css"]
