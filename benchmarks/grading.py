@@ -110,7 +110,9 @@ def main(argv: Sequence[str] | None = None) -> None:
         lowest, highest = min(totals, default=None), max(totals, default=None)
         rows.append((kind, len(found), lowest, highest, statuses))
     print(table(["Submission", "count", "lowest", "highest", "status"], rows, digits=0).aligned())
-    print(f"The class: {together:.0f} s, or {together / alone:.0f} times one alone ({alone:.1f} s).")
+    print(
+        f"The class: {together:.0f} s, or {together / alone:.0f} times one alone ({alone:.1f} s)."
+    )
     print(f"The class again: {again:.1f} s.")
 
 

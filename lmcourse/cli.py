@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
@@ -113,21 +114,37 @@ def _run(options: argparse.Namespace, rest: list[str]) -> int:
     return 0
 
 
+def _with_flags(message: str) -> str:
+    """Advice that names Python's arguments, reworded for the command line.
+
+    >>> _with_flags("Try level='char', or give encoding=.")
+    'Try --level char, or give --encoding.'
+    """
+    message = re.sub(r"\b(format|level)='(\w+)'", r"--\1 \2", message)
+    message = re.sub(r"\b(format|level|encoding)=", r"--\1", message)
+    return re.sub("^vocab_size", "--vocab-size", message)
+
+
 def _compare(options: argparse.Namespace) -> None:
     families = [family.strip() for family in options.models.split(",")]
     for family in families:
         check_choice("Each of --models", family, FAMILIES)
     reading = {key: getattr(options, key) for key in ("vocab_size", "format", "level", "encoding")}
-    corpus = lm.load_corpus(options.corpus, **reading)
-    if corpus.notes and not options.json:  # Before training, so that a wrong guess costs no wait.
-        print(*corpus.notes, sep="\n", end="\n\n", flush=True)
-    rows, notes = [], list(corpus.notes) if options.json else []
+    try:
+        corpus = lm.load_corpus(options.corpus, **reading)
+    except CourseError as error:
+        raise CourseError(_with_flags(str(error))) from error
+    rows, notes = [], list(map(_with_flags, corpus.notes))
+    if notes and not options.json:  # Before training, so that a wrong guess costs no wait.
+        print(*notes, sep="\n", end="\n\n", flush=True)
+        notes = []
     for name in dict.fromkeys(FAMILIES[family] for family in families):
         model = LINEUP[name]().fit(corpus)
         rows.append(score(name, model, corpus, test=True))
         notes += [f"{name}: {note}" for note in model.notes]
     if options.json:
-        unknown = {s: unknown_share(corpus.vocab, getattr(corpus, s)) for s in ("valid", "test")}
+        parts = {"valid": corpus.valid, "test": corpus.test}
+        unknown = {s: unknown_share(corpus.vocab, p) if p else None for s, p in parts.items()}
         about = {"corpus": corpus.name, "vocabulary": len(corpus.vocab), "unknown": unknown}
         print(
             json.dumps({**about, "rows": [asdict(row) for row in rows], "notes": notes}, indent=1)

@@ -18,7 +18,7 @@ from lmcourse.text.vocab import UNK_ID, Sentence, Vocabulary, as_sentences
 def cross_entropy(model: LanguageModel, sentences: Iterable[Sentence]) -> float:
     """The mean of -ln q(y | x) over the events of `sentences`, in nats."""
     if not isinstance(model, LanguageModel):
-        raise CourseError(f"The first argument must be a model, not a {type(model).__name__}.")
+        raise CourseError(f"The first argument must be a model, not {model!r:.60}.")
     log_probs = model.log_probs(sentences)
     if not len(log_probs):
         raise CourseError("There are no sentences to score. Does the corpus have this split?")

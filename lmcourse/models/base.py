@@ -9,7 +9,8 @@ of a sentence. The chain rule does the rest:
 import os
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import fields
 from functools import cached_property, wraps
 from typing import Any, Self
 
@@ -39,6 +40,7 @@ class LanguageModel(ABC):
     tokenization = "given"  # That of the training corpus.
     seconds: float | None = None  # How long `fit` took.
     _fitting = False
+    _fitted_with: Mapping[str, Any]  # The settings as `fit` found them, which are those to save.
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -140,6 +142,13 @@ class LanguageModel(ABC):
         return probs
 
 
+def fix_settings(model: Any) -> None:
+    """Check the settings of one of our models, since they can be changed, and record them."""
+    if type(model).__module__.startswith("lmcourse."):
+        model.__post_init__()
+        model._fitted_with = {field.name: getattr(model, field.name) for field in fields(model)}
+
+
 def _with_bookkeeping(fit: Callable[..., Any]) -> Callable[..., Any]:
     """For every `fit`: take the vocabulary, start a new history, time it, undo a failure.
 
@@ -158,6 +167,7 @@ def _with_bookkeeping(fit: Callable[..., Any]) -> Callable[..., Any]:
             fit(model, corpus, *args, **options)
             return model
         before = dict(vars(model))
+        fix_settings(model)
         model._fitting = True
         model.vocab, model.tokenization = corpus.vocab, corpus.tokenization
         model.history, model.notes = [], []

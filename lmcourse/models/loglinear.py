@@ -25,7 +25,7 @@ from lmcourse.models.features import (
     check_templates,
     name_of,
 )
-from lmcourse.models.progress import Monitor, progress_bar
+from lmcourse.models.progress import Epoch, Monitor, progress_bar
 from lmcourse.optimize import shrink
 from lmcourse.text.corpus import Corpus
 from lmcourse.text.vocab import Sentence
@@ -132,9 +132,22 @@ class LogLinearLM(LanguageModel):
                 _lbfgs(train, self.l1, l2, epochs, report)
             else:
                 self._descend(train, l2, epochs, report, monitor)
+        if monitor.kept_epoch:
+            self._compare_with_uniform(self.history[monitor.kept_epoch - 1])
         # With nothing kept, the start was already a minimum, as under a heavy L1 penalty.
         self.weights = np.zeros(len(self.features)) if monitor.kept is None else monitor.kept
         return self
+
+    def _compare_with_uniform(self, kept: Epoch) -> None:
+        """Training starts from the uniform model. Too large a step leaves J finite, but higher."""
+        uniform = 1.01 * len(self.vocab)
+        if kept.train > uniform:
+            raise CourseError("Training diverged: the loss went up. Try a smaller learning_rate.")
+        if kept.valid and kept.valid > uniform:
+            self.notes.append(
+                "On validation text the model is worse than a uniform guess. Try a smaller "
+                "learning_rate, or a larger l2."
+            )
 
     def _l2_by_feature(self, events: int) -> Floats:
         l2 = self.l2

@@ -64,7 +64,7 @@ class NGramLM(LanguageModel):
     def __post_init__(self) -> None:
         check_whole("order", self.order)
         check_choice("smoothing", self.smoothing, SMOOTHINGS)
-        check_number("k", self.k)
+        check_number("k", self.k, below=1e100)
         if self.k != 1 and self.smoothing != "add-k":
             raise CourseError("k= belongs to add-k smoothing. Add smoothing='add-k'.")
         if self.weights is not None:

@@ -67,7 +67,7 @@ class Monitor(Generic[State]):
     patience: int
     kept: State | None = None
     so_far: Callable[[], State] | None = None
-    _kept_epoch: int = 0
+    kept_epoch: int = 0
     _best_loss: float = math.inf
     _began: float = field(default_factory=time.perf_counter)
 
@@ -83,10 +83,10 @@ class Monitor(Generic[State]):
         seconds = time.perf_counter() - self._began
         self.history.append(Epoch(epoch, perplexity_of(train), valid_perplexity, seconds))
         if valid is None or not self.early_stopping:
-            self.kept, self._kept_epoch = snapshot(), epoch
+            self.kept, self.kept_epoch = snapshot(), epoch
         elif valid < self._best_loss:
-            self.kept, self._kept_epoch, self._best_loss = snapshot(), epoch, valid
-        return epoch - self._kept_epoch >= self.patience
+            self.kept, self.kept_epoch, self._best_loss = snapshot(), epoch, valid
+        return epoch - self.kept_epoch >= self.patience
 
     def __enter__(self) -> "Monitor[State]":
         return self
@@ -98,16 +98,16 @@ class Monitor(Generic[State]):
             error = error.__cause__
         if isinstance(error, KeyboardInterrupt):
             if self.kept is not None:
-                self.notes.append(f"{INTERRUPTED} Kept epoch {self._kept_epoch}.")
+                self.notes.append(f"{INTERRUPTED} Kept epoch {self.kept_epoch}.")
             elif self.so_far is not None:
                 self.kept = self.so_far()
                 self.notes.append(f"{INTERRUPTED} Kept a part of the first epoch.")
             else:
                 raise error
             return True
-        if self._kept_epoch < len(self.history):
+        if self.kept_epoch < len(self.history):
             self.notes.append(
-                f"Early stopping kept epoch {self._kept_epoch} of {len(self.history)}, "
+                f"Early stopping kept epoch {self.kept_epoch} of {len(self.history)}, "
                 "the best on validation text."
             )
         return False

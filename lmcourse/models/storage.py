@@ -11,7 +11,6 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import fields
 from typing import Any, cast
 
 import numpy as np
@@ -21,7 +20,7 @@ import lmcourse
 from lmcourse.errors import CourseError
 from lmcourse.files import as_path, write_atomically
 from lmcourse.models import features
-from lmcourse.models.base import LanguageModel
+from lmcourse.models.base import LanguageModel, fix_settings
 from lmcourse.models.loglinear import LogLinearLM
 from lmcourse.models.mixture import Mixture
 from lmcourse.models.ngram import Level, NGramLM
@@ -97,7 +96,7 @@ def _describe(model: Any) -> tuple[dict[str, Any], Arrays]:
     if name not in _CLASSES or getattr(lmcourse, name) is not type(model):
         raise CourseError(f"Only the package's own models can be saved, and {name} is not one.")
     model.require_fitted()
-    settings = {field.name: getattr(model, field.name) for field in fields(model)}
+    settings = dict(model._fitted_with)
     arrays: Arrays
     if isinstance(model, NGramLM):
         levels = enumerate(level._asdict() for level in model.levels)
@@ -107,7 +106,7 @@ def _describe(model: Any) -> tuple[dict[str, Any], Arrays]:
         samples = features.spell(table.samples, model.vocab)
         settings["templates"] = [
             {"name": features.name_of(template), "own": template not in features.BUILT_IN.values()}
-            for template in model.templates
+            for template in table.templates
         ]
         arrays = {
             "weights": model.weights,
@@ -171,6 +170,7 @@ def _restore(
     model.vocab, model.history = vocab, [Epoch(*row) for row in description["history"]]
     for key in ("tokenization", "notes", "seconds"):
         setattr(model, key, description[key])
+    fix_settings(model)
     model.sample(max_length=1)  # This checks that it gives a distribution.
     return cast(LanguageModel, model)
 

@@ -105,7 +105,7 @@ def decode(data: bytes, name: object, encoding: str | None = None) -> Decoded:
     except ValueError as error:
         where = f", at byte {error.start:,}" if isinstance(error, UnicodeDecodeError) else ""
         raise CourseError(
-            f"{name} is not valid {stated or 'UTF-8'}{where}. Name its encoding with encoding=, "
+            f"{name} is not valid {stated or 'UTF-8'}{where}. Give its true encoding=, "
             "or save it again as UTF-8."
         ) from error
     text = text.rstrip("\0\x1a").removeprefix("\ufeff")  # Padding, and DOS's end-of-file mark.

@@ -36,6 +36,8 @@ def guess_format(text: str) -> str:
         return "prose"
     if inside + sum(map(is_closed, lines)) < len(lines) / 20:
         return "lines"
+    if sum(line[0].isupper() for line in lines) > 0.9 * len(lines) and not text.isupper():
+        return "lines"  # A wrapped line seldom starts with a capital.
     # A line was wrapped if it is nearly as long as any, or if the next starts unlike a sentence.
     width = sorted(map(len, lines))[int(0.95 * len(lines))]
     has_capitals = not lines[0][0].islower()

@@ -64,6 +64,8 @@ def load_corpus(
     if split := folders.split_files(path):
         files = list(filter(os.path.exists, split.values()))
         reading = read_files(files, format or "tokenized", level, encoding)
+        if format is None:
+            notes.append("Took the files as split and tokenised. If they are raw, give format=.")
         parts = _as_given(split, dict(zip(files, reading.by_file, strict=True)), reading.notes)
     else:
         reading = read_files(folders.text_files(path, notes), format, level, encoding)
@@ -119,9 +121,10 @@ def _split(path: Path, reading: Reading) -> list[Part]:
     if not sentences:
         raise CourseError(f"{path} is empty: it holds no text. Choose another file.")
     if len(sentences) < _FEWEST_SENTENCES:
+        guesses = "".join(f" {note}" for note in reading.notes if note.startswith("Guessed"))
         raise CourseError(
             f"{path} is too little text to split: that needs {_FEWEST_SENTENCES} sentences, and it "
-            f"has {len(sentences)}. Give more, or use Corpus.from_sentences(read_sentences(path))."
+            f"has {len(sentences)}. Give more text.{guesses}"
         )
     # Runs of sentences stay together, since neighbours share names and phrases.
     run = min(50, max(1, len(sentences) // 100))

@@ -23,6 +23,7 @@ _TOKEN = regex.compile(
       (?:\p{L}\.){2,}                                          # U.S., a.m.
     | (?i:mrs?|ms|messrs|dr|st|jr|sr|gen|gov|sen|rep|col|lt|sgt|capt|prof|rev|hon|vs)\.
     | (?!I)\p{Lu}\.(?=\s+\p{Lu})                               # the initial in John F. Kennedy
+    | (?!I)\p{Lu}\.(?<=\p{Lu}\p{Ll}+\.?\s+..)(?=\s+\p{Ll})      # and in: Josef K. was, Mr. B. and
     | No\.(?=\s*\d)
     | \d+(?:[.,:]\d+)+                                         # 3.5, 1,000, 9:30
     | [\p{L}\p{N}][\p{L}\p{M}\p{N}]*(?:['\u200c\u200d][\p{L}\p{M}]+)*   # dog, don't, 21st

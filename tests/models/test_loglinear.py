@@ -163,3 +163,14 @@ def test_bad_templates_are_named(toy, template, message):
 def test_divergence_stops_with_advice(small, optimizer):
     with pytest.raises(lm.CourseError, match="smaller learning_rate"):
         lm.LogLinearLM(optimizer=optimizer, learning_rate=1e6, l2=0).fit(small)
+
+
+@pytest.mark.parametrize(("optimizer", "rate"), [("sgd", 20), ("gd", 50)])
+def test_a_loss_that_rises_but_stays_finite_is_divergence(toy, optimizer, rate):
+    with pytest.raises(lm.CourseError, match="the loss went up"):
+        lm.LogLinearLM(optimizer=optimizer, learning_rate=rate, epochs=5).fit(toy)
+
+
+def test_a_model_that_is_worse_than_uniform_on_validation_text_says_so():
+    corpus = lm.Corpus.from_sentences([["a", "b"]] * 20, [["b", "a", "z"]])
+    assert "worse than a uniform guess" in lm.LogLinearLM().fit(corpus).notes[-1]

@@ -216,3 +216,10 @@ def test_training_keeps_within_the_quota_and_restores_the_threads(toy, monkeypat
         assert (used, torch.get_num_threads()) == ([1], 3)
     finally:
         torch.set_num_threads(before)
+
+
+def test_settings_beyond_the_machine_are_named(toy):
+    with pytest.raises(lm.CourseError, match="seed"):
+        lm.BengioLM(seed=2**70)
+    with pytest.raises(lm.CourseError, match="does not fit in memory"):
+        lm.BengioLM(hidden_size=10**15).fit(toy)

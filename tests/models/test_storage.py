@@ -136,3 +136,26 @@ def test_a_sound_zip_with_one_wrong_part_does_too(tmp_path_factory, name, data):
         arrays[key] = wrong[data.draw(st.integers(0, len(wrong) - 1))]
     np.savez(path, **arrays)
     assert loads_or_is_refused(path)
+
+
+@pytest.mark.parametrize(
+    ("make", "setting", "other", "impossible"),
+    [
+        (lambda: lm.NGramLM(3), "order", 2, 0),
+        (lambda: lm.LogLinearLM(), "context", 3, 0),
+        (lambda: lm.RNNLM(epochs=1), "cell", "gru", "foo"),
+    ],
+)
+def test_a_changed_setting_waits_for_the_next_fit_and_is_checked_then(
+    toy, tmp_path, make, setting, other, impossible
+):
+    model = make().fit(toy)
+    for _ in range(2):  # The second time, with a model that was loaded.
+        before = getattr(model, setting), model.log_probs(toy.train).tolist()
+        setattr(model, setting, other)
+        model.save(tmp_path / "model.npz")
+        model = lm.load_model(tmp_path / "model.npz")
+        assert (getattr(model, setting), model.log_probs(toy.train).tolist()) == before
+    setattr(model, setting, impossible)
+    with pytest.raises(lm.CourseError, match=setting):
+        model.fit(toy)

@@ -103,6 +103,7 @@ def test_an_ascii_locale_changes_nothing(file):
         ("emma\nolivia", ["emma", "olivia"]),
         ("Mary Ann\nSt. John\n\nAva\n", ["mary ann", "st. john", "ava"]),
         ("We left the U.S.\nNo\nThen it rained.", ["we left the u.s.", "no", "then it rained ."]),
+        ("Mr. B. and Josef K. went. So did I.", ["mr. b. and josef k. went .", "so did i ."]),
         ("It ends with </s> or not. Yes.", ["it ends with < / s > or not .", "yes ."]),
         ("\u0939\u093f\u0902\u0926\u0940\u0964 \u0643\u064e\u062a\u064e\u0628\u064e",
          ["\u0939\u093f\u0902\u0926\u0940 \u0964", "\u0643\u064e\u062a\u064e\u0628\u064e"]),
@@ -180,6 +181,16 @@ def test_the_report_on_a_folder_of_essays(file, tmp_path):
     )
     with pytest.warns(UnicodeWarning):
         assert lm.read_sentences(tmp_path / "essays").notes == corpus.notes[:-1]
+
+
+def test_lines_of_one_length_that_start_with_capitals_are_not_joined(file):
+    lines = [f"Line number {i} of a poem" + "." * (i % 10 == 0) for i in range(100)]
+    assert len(lm.read_sentences(file("\n".join(lines)))) == 100
+
+
+def test_a_refusal_names_the_guess_that_may_have_caused_it(file):
+    with pytest.raises(lm.CourseError, match=r"too little text.*Guessed the encoding.*encoding="):
+        lm.load_corpus(file(("\u6211\u559c\u6b22\u3002" * 60).encode("gbk")))
 
 
 def test_colour_codes_go_and_an_emoji_stays_whole(file):

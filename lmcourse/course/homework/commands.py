@@ -44,7 +44,7 @@ def add_arguments(homework: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace, flags: Sequence[str]) -> int:
     """Run the command that `options` names."""
-    require_extra("grading", "nbgrader")
+    require_extra("grading", "nbgrader", "latex2mathml", "mdit-py-plugins")
     from lmcourse.course.homework.grade import grade
     from lmcourse.course.homework.gradebook import COURSE
     from lmcourse.course.homework.release import release

@@ -58,12 +58,13 @@ def grade(
     everyone = [_prepare(submission, assignment, limits) for submission in found]
 
     records = book.records()
-    # Somebody graded in an earlier run keeps a row, so that late work can be graded by itself.
+    # Somebody from an earlier run keeps a row, so that late work can be graded by itself.
     here = {job.student.id: job for job in everyone}
-    for id, record in records.items():
-        if book.has(id) and (id not in here or here[id].problem == "missing"):
-            student = here[id].student if id in here else Student(id, record.name)
-            here[id] = Job(student, ["graded in an earlier run"])
+    earlier = {id: [r.name, ""] for id, r in records.items() if book.has(id)} | book.ungraded()
+    for id, (student_name, problem) in earlier.items():
+        if id not in here or here[id].problem == "missing":
+            student = here[id].student if id in here else Student(id, student_name)
+            here[id] = Job(student, ["from an earlier run"], problem=problem)
     waiting = [job for job in here.values() if job.work and not _is_done(job, records, book)]
     try:
         _run_all(waiting, book, records, limits, jobs)
@@ -150,6 +151,8 @@ def _check_set_up(work: Recovered) -> None:
 
 def _report(jobs: list[Job], book: Gradebook, out: Path) -> list[Row]:
     records, rows = book.records(), []
+    ungraded = (job for job in jobs if job.problem not in ("", "missing"))
+    book.store_ungraded({job.student.id: [job.student.name, job.problem] for job in ungraded})
     make_folder(out / "feedback")
     for job in jobs:
         id = job.student.id

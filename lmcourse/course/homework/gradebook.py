@@ -3,6 +3,7 @@
 gradebook.db                      every mark and comment, automatic or a person's
 autograded/ID/hwN/hwN.ipynb       the notebook as it was run, hidden tests included
 records/ID.json                   what was run, so that it need not be run again (format 1)
+ungraded.json                     who handed in work that could not be graded, and why (format 1)
 assignment.json                   which assignment this folder is for (format 1)
 """
 
@@ -113,6 +114,15 @@ class Gradebook:
         """Every finished student's, by id."""
         found = [_read(path) for path in sorted((self.root / "records").glob("*.json"))]
         return {fields["student"]: Record(**fields) for fields in found}
+
+    def ungraded(self) -> dict[str, list[str]]:
+        """By id, the name and the problem of each student whose work could not be graded."""
+        path = self.root / "ungraded.json"
+        return dict(_read(path)["students"]) if path.exists() else {}
+
+    def store_ungraded(self, students: dict[str, list[str]]) -> None:
+        """Replace what `ungraded` gives."""
+        _write(self.root / "ungraded.json", {"students": students})
 
     def store(self, record: Record, notebook: Notebook, before: Record | None) -> None:
         """Keep a run and its automatic marks. A person's marks and comments stay as they are."""

@@ -13,15 +13,18 @@ from lmcourse.course.homework.assignment import Assignment, Cell, Notebook, grad
 from lmcourse.course.homework.checks import VERDICT
 from lmcourse.course.homework.roster import Student
 from lmcourse.course.homework.running import STOPPED
+from lmcourse.course.homework.typeset import typeset
 from lmcourse.files import write_atomically
 
 _PAGE = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><title>{title}</title>
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <style>
 body {{ font: 17px/1.45 system-ui, sans-serif; max-width: 52em; margin: 2em auto; padding: 0 1em; }}
 h2 {{ border-top: 1px solid #ccc; padding-top: 0.7em; font-size: 1.2em; }}
 pre {{ background: #f5f5f5; padding: 0.7em; white-space: pre-wrap; font-size: 14px; }}
+blockquote {{ background: #f5f5f5; margin: 1em 0; padding: 0.1em 0.7em; overflow-x: auto; }}
 .said {{ border-left: 4px solid #332288; padding-left: 0.8em; white-space: pre-wrap; }}
 </style></head>
 <body><h1>{title}</h1>
@@ -85,7 +88,9 @@ def write_feedback(
     body, pending = [f"<p><strong>{total}.</strong> Status: {escape(row.status)}.</p>"], []
     for cell in notebook.cells if notebook else ():
         name = grade_id(cell)
-        if utils.is_solution(cell):
+        if utils.is_solution(cell) and cell.cell_type == "markdown":
+            pending.append(f"<blockquote>{typeset(cell.source)}</blockquote>")
+        elif utils.is_solution(cell):
             pending.append(f"<pre>{escape(cell.source)}</pre>")
         marker = [f"From the marker: {comments[name]}"] if comments.get(name) else []
         pending += [f'<p class="said">{escape(line)}</p>' for line in [*_verdicts(cell), *marker]]

@@ -83,6 +83,7 @@ class NeuralLM(LanguageModel):
                 check_whole(name, getattr(self, name))
         check_whole("layers", self.layers, least=self._fewest_layers)
         check_whole("seed", self.seed, least=0)
+        check_number("seed", self.seed, zero=True, below=2**62)
         check_choice("output", self.output, ("banded", "full"))
         check_number("dropout", self.dropout, zero=True, below=1)
         check_number("weight_decay", self.weight_decay, zero=True, below=STEPS_PER_EPOCH)
@@ -102,8 +103,12 @@ class NeuralLM(LanguageModel):
         """An untrained network for a vocabulary with these training counts."""
         sizes = self.embedding_size, self.hidden_size, self.layers
         shape = Shape(*sizes, bool(self.direct), self.tied, self.dropout, self.output == "banded")
-        with training.seeded(self.seed, torch.device("cpu")):
-            return self._network(torch.tensor(counts, dtype=torch.float32), shape).to(self.device)
+        try:
+            with training.seeded(self.seed, torch.device("cpu")):
+                network = self._network(torch.tensor(counts, dtype=torch.float32), shape)
+            return network.to(self.device)
+        except (RuntimeError, MemoryError) as error:
+            raise CourseError("This network does not fit in memory. Try smaller sizes.") from error
 
     def plan(self, events: int) -> training.Plan:
         """How this model would train on a text of this many events."""

@@ -16,6 +16,7 @@ from nbgrader.api import Gradebook
 
 from lmcourse.cli import main
 from lmcourse.course.homework.assignment import Assignment
+from lmcourse.course.homework.typeset import typeset
 from tests.course.homework.classroom import SECRET, answered, read_grades, write_source
 
 RIGHT = "def double(x):\n    return 2 * x\n"
@@ -190,8 +191,17 @@ def test_feedback_has_the_hints_and_nothing_hidden(out):
     assert "SyntaxError" in pages["syntax"]
     assert "ran too long" in pages["loop"]
     for page in pages.values():
-        assert not [s for s in (SECRET, "HIDDEN", "twice over", "chain rule", "http") if s in page]
+        assert not [s for s in (SECRET, "HIDDEN", "twice over", "chain rule", "://") if s in page]
         assert len(page) < 10_000
+
+
+def test_a_written_answer_is_typeset_and_its_tags_stay_text():
+    html = typeset(
+        "**So** $a_1 < b_1$, and\n\n$$\\frac{1}{2}$$\n\n<s> $\\text{<s>}$ $x^$ ![](x.png)"
+    )
+    assert "<strong>So</strong>" in html
+    assert (html.count("<math"), html.count("<msub>"), html.count("<mfrac>")) == (2, 2, 1)
+    assert (html.count("&lt;s&gt;"), "<code>x^</code>" in html, "<img" in html) == (2, True, False)
 
 
 def test_regrading_runs_only_what_changed_and_keeps_a_persons_marks(
@@ -209,6 +219,7 @@ def test_regrading_runs_only_what_changed_and_keeps_a_persons_marks(
     capsys.readouterr()
 
     save(answered(blank), folder / "s001.ipynb")
+    (folder / "s003.pdf").write_bytes(b"%PDF-1.7")
     assert main(arguments(source, folder, out)) == 0
     assert [line for line in capsys.readouterr().out.splitlines() if "[" in line] == [
         "[1/1] s001 done"
@@ -217,6 +228,7 @@ def test_regrading_runs_only_what_changed_and_keeps_a_persons_marks(
     assert [(row["total"], row["status"]) for row in grades.values()] == [
         ("95", "ok"),
         ("55", "ok"),
+        ("", "not graded: s003.pdf is a PDF, not a notebook"),
     ]
     assert "Say &lt;why&gt;." in (out / "feedback/s001.html").read_text("utf-8")
 
@@ -224,7 +236,8 @@ def test_regrading_runs_only_what_changed_and_keeps_a_persons_marks(
         late.writestr("s002.ipynb", json.dumps(answered(blank, essay="On second thoughts.")))
     assert main(arguments(source, tmp_path / "late.zip", out)) == 0
     grades = read_grades(out)
-    assert [row["total"] for row in grades.values()] == ["95", "95"]
+    assert [row["total"] for row in grades.values()] == ["95", "95", ""]
+    assert "is a PDF" in grades["s003"]["status"]
     assert "q3 changed after it was marked" in grades["s002"]["status"]
 
 
