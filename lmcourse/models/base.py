@@ -144,7 +144,7 @@ class LanguageModel(ABC):
 
 def fix_settings(model: Any) -> None:
     """Check the settings of one of our models, since they can be changed, and record them."""
-    if type(model).__module__.startswith("lmcourse."):
+    if type(model).__module__.startswith("lmcourse.") and hasattr(model, "__post_init__"):
         model.__post_init__()
         model._fitted_with = {field.name: getattr(model, field.name) for field in fields(model)}
 
