@@ -1,10 +1,12 @@
 """A written answer as HTML that needs no script: Markdown, with its mathematics as MathML."""
 
-import re
+from contextlib import suppress
 from html import escape
 from typing import Any
+from xml.etree.ElementTree import tostring
+from xml.sax.saxutils import unescape
 
-from latex2mathml.converter import convert
+from latex2mathml.converter import convert_to_element
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
@@ -16,10 +18,10 @@ def typeset(markdown: str) -> str:
 
 
 def _math(latex: str, options: dict[str, Any]) -> str:
-    try:
-        mathml = convert(latex, display="block" if options["display_mode"] else "inline")
-    except Exception:  # The converter has many errors, and a student's LaTeX may be anything.
-        return f"<code>{escape(latex)}</code>"
-    if re.search(r"\\text\w*\s*\{[^}]*<", latex):  # The converter would pass a tag on.
-        return f"<code>{escape(latex)}</code>"
-    return re.sub(r' xmlns="[^"]*"', "", mathml)
+    with suppress(Exception):  # The converter has many errors, and LaTeX may be anything.
+        math = convert_to_element(latex, display="block" if options["display_mode"] else "inline")
+        del math.attrib["xmlns"]
+        # Its symbols are entities, which need unescaping. That would make a tag of a "<" in text.
+        if "<" not in "".join(math.itertext()):
+            return unescape(tostring(math, encoding="unicode"))
+    return f"<code>{escape(latex)}</code>"

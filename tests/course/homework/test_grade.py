@@ -1,12 +1,14 @@
 """Grading a class in which everything goes wrong."""
 
 import json
+import re
 import shutil
 import signal
 import subprocess
 import sys
 import zipfile
 from copy import deepcopy
+from html import unescape
 from pathlib import Path
 
 import nbformat
@@ -202,6 +204,13 @@ def test_a_written_answer_is_typeset_and_its_tags_stay_text():
     assert "<strong>So</strong>" in html
     assert (html.count("<math"), html.count("<msub>"), html.count("<mfrac>")) == (2, 2, 1)
     assert (html.count("&lt;s&gt;"), "<code>x^</code>" in html, "<img" in html) == (2, True, False)
+
+
+@pytest.mark.parametrize("latex", [r"\mbox{<s>}", r"\hbox{<s>}", r"\fbox{<s>}", r"\verb|<s>|"])
+def test_no_latex_command_passes_a_tag_on(latex):
+    html = typeset(f"${latex}$")
+    assert "<s>" not in html
+    assert "<s>" in unescape(re.sub("<[^>]*>", "", html))  # The reader still sees it.
 
 
 def test_regrading_runs_only_what_changed_and_keeps_a_persons_marks(
