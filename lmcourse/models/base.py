@@ -142,9 +142,14 @@ class LanguageModel(ABC):
         return probs
 
 
+def is_ours(model: LanguageModel) -> bool:
+    """Whether the model's class is the package's own, and not a user's or a user's subclass."""
+    return type(model).__module__.startswith("lmcourse.")
+
+
 def fix_settings(model: Any) -> None:
     """Check the settings of one of our models, since they can be changed, and record them."""
-    if type(model).__module__.startswith("lmcourse.") and hasattr(model, "__post_init__"):
+    if is_ours(model) and hasattr(model, "__post_init__"):
         model.__post_init__()
         model._fitted_with = {field.name: getattr(model, field.name) for field in fields(model)}
 

@@ -14,7 +14,7 @@ from typing import Self
 import numpy as np
 
 from lmcourse.errors import CourseError
-from lmcourse.models.base import LanguageModel, log
+from lmcourse.models.base import LanguageModel, is_ours, log
 from lmcourse.models.events import Floats
 from lmcourse.text.corpus import Corpus
 from lmcourse.text.vocab import Sentence, as_sentences
@@ -40,10 +40,7 @@ class Mixture(LanguageModel):
             raise CourseError("Mixture takes a list of trained models, as in Mixture([a, b]).")
         # Copies, so that fitting a member again leaves the mixture as it was. Our own models get
         # new tables when they are fitted, so for them a shallow copy will do.
-        self.models = [
-            copy(model) if type(model).__module__.startswith("lmcourse.") else deepcopy(model)
-            for model in self.models
-        ]
+        self.models = [copy(model) if is_ours(model) else deepcopy(model) for model in self.models]
         if any(model.vocab != self.models[0].vocab for model in self.models):
             raise CourseError("The models have different vocabularies. Fit them on one corpus.")
 
