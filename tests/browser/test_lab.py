@@ -58,6 +58,8 @@ def test_presenting_enlarges_the_text_and_keeps_the_sliders_live(request):
     assert boxes[0]["y"] >= 0
     assert boxes[1]["y"] + boxes[1]["height"] <= 720
     drag_and_see_the_picture_change(lesson)
-    for key, appears in [("Space", "a recipe for writing"), ("PageUp", "Play.")]:
+    after, back = "a recipe for writing", "Play."
+    keys = {"Space": after, "PageUp": back, "PageDown": after, "Shift+Space": back}
+    for key, appears in keys.items():
         lesson.keyboard.press(key)
         lesson.locator(ON_SLIDE, has_text=appears).wait_for()
