@@ -30,6 +30,7 @@ import lmcourse as lm
 from benchmarks.peers import seconds, warm_up
 from lmcourse.cli import report_errors
 from lmcourse.course.lineup import LINEUP
+from lmcourse.models.defaults import TextSize, choose_settings
 from lmcourse.models.events import Events
 from lmcourse.models.loglinear.objective import Objective
 from lmcourse.show.tables import Table, table
@@ -59,16 +60,17 @@ def work(model: Any, events: Events) -> float:
     shares = np.histogram(events.targets, output.edges)[0] / len(events)
     scores = output.sizes[0] + shares[1:] @ output.sizes[1:]
     inner = sum(p.numel() for name, p in named.items() if name not in ("E", "V") and p.ndim == 2)
-    each_event = 3 * (inner + scores * model.network.output_vectors().shape[1])
+    each_event = 3 * (inner + scores * output.band_vectors.shape[1])
     each_step = 10 * model.n_parameters
-    return float(len(events) * (each_event + each_step / model.plan(len(events)).batch_size))
+    return float(len(events) * (each_event + each_step / model.chosen.batch_size))
 
 
 def measure(name: str, source: str) -> Cost:
     warm_up()
     corpus = lm.load_corpus(source)
     model: Any = LINEUP[name]()
-    model = replace(model)  # Now each setting is given, so it stays the same as the text grows.
+    # The settings that suit the course's text, so that they stay the same as the text grows.
+    model = replace(model, **vars(choose_settings(model, TextSize.of(lm.load_corpus("sotu")))))
     if isinstance(model, lm.NGramLM):
         epoch = seconds(lambda: model.fit(corpus), 3)
     else:

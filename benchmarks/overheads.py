@@ -1,4 +1,4 @@
-"""What checking a user's model adds to scoring, and how the time of sampling grows with length.
+"""What checking a model adds to scoring, and how the time of sampling grows with length.
 
     python -m benchmarks.overheads [--attention]
 
@@ -108,6 +108,7 @@ def checking(corpus: lm.Corpus) -> Table:
         "Kneser-Ney 5-gram": lm.NGramLM(order=5),
         "Bengio": lm.BengioLM(epochs=1),
         "LSTM": lm.RNNLM(epochs=1),
+        "LSTM, across": lm.RNNLM(epochs=1, across_sentences=True),
         "TorchLM, a GRU": lm.TorchLM(Gru, epochs=1),
     }
     rows = []
@@ -115,7 +116,6 @@ def checking(corpus: lm.Corpus) -> Table:
         model.fit(corpus)
         with never_stopping():
             short, long = (seconds(partial(model.sample, max_length=n), 3) for n in (100, 1000))
-        model.__class__ = type("Mine", (type(model),), {})  # A user's class, and so checked.
         bare = seconds(partial(model.log_probs, corpus.valid), 7)
         checked = seconds(partial(checked_log_probs, model, corpus.valid), 7)
         rows.append((name, bare, checked / bare, long / short))

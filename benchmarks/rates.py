@@ -19,13 +19,15 @@ from unittest.mock import patch
 
 import numpy as np
 import torch
+from torch import nn
 
 import lmcourse as lm
 from benchmarks.peers import seconds, warm_up
 from lmcourse.cli import report_errors
 from lmcourse.models.events import Events
-from lmcourse.models.neural.batching import batches_by_length
-from lmcourse.models.neural.network import Network
+from lmcourse.models.neural import training
+from lmcourse.models.neural.batching import group_by_length
+from lmcourse.models.neural.layers import FastDropout
 from lmcourse.show.tables import Table, table
 from lmcourse.teach.record import describe_machine
 
@@ -49,11 +51,11 @@ def operations(model: Any, events: Events) -> float:
     network, output = model.network, model.network.output
     shares = np.histogram(events.targets, output.edges)[0] / len(events)
     scores = output.sizes[0] + len(output.band_bias) + shares[1:] @ output.sizes[1:]
-    each = scores * network.output_vectors().shape[1]
+    each = scores * output.band_vectors.shape[1]
     each += sum(p.numel() for name, p in network.named_parameters() if _is_matrix(name, p))
     if isinstance(model, lm.TransformerLM):  # A key and a value for each place that is seen.
         seen = np.minimum(events.positions + 1, model.window).mean()
-        each += 2 * model.layers * model.embedding_size * seen
+        each += 2 * model.chosen.layers * model.chosen.embedding_size * seen
     return float(2 * 3 * each * len(events))
 
 
@@ -68,26 +70,20 @@ def _unfused() -> Iterator[None]:
         yield
 
 
-def _torchs_dropout(network: Network, x: torch.Tensor, gain: float = 1.0) -> torch.Tensor:
-    dropped = torch.nn.functional.dropout(x, network.shape.dropout, network.training)
-    return dropped if gain == 1 else dropped * gain
-
-
-def _vectors_left_alone(network: Network, tables: Any = Network.word_tables) -> Any:
+def _vectors_left_alone(network: Any, *others: Any, adamw: Any = training.adamw) -> Any:
     """The gradient of the word vectors is still found, but never applied."""
-    for vectors in tables(network):
-        vectors.register_post_accumulate_grad_hook(lambda p: setattr(p, "grad", None))
-    return tables(network)
+    network.E.register_post_accumulate_grad_hook(lambda p: setattr(p, "grad", None))
+    return adamw(network, *others)
 
 
 # Each is a way to change the package for a while, and some settings.
 VARIANTS: dict[str, tuple[Callable[[], AbstractContextManager[Any]], dict[str, Any]]] = {
     "as it is": (nullcontext, {}),
     "AdamW not fused": (_unfused, {}),
-    "torch's dropout": (partial(patch.object, Network, "drop", _torchs_dropout), {}),
+    "torch's dropout": (partial(patch.object, FastDropout, "forward", nn.Dropout.forward), {}),
     "no dropout": (nullcontext, {"dropout": 0.0}),
     "word vectors not updated": (
-        partial(patch.object, Network, "word_tables", _vectors_left_alone),
+        partial(patch.object, training, "adamw", _vectors_left_alone),
         {},
     ),
     "low_precision=True": (nullcontext, {"low_precision": True}),
@@ -110,7 +106,7 @@ def networks(corpus: lm.Corpus) -> Table:
         columns.append([plain, f"{share:.0%}", *(other / plain for other in others)])
     names = ["Seconds an epoch", "Share of the limit", *list(VARIANTS)[1:]]
     lengths, lstm = events.lengths, lm.RNNLM(epochs=1).fit(corpus)
-    batches = batches_by_length(lengths, lstm.plan(len(events)).batch_size, None)
+    batches = group_by_length(lengths, lstm.chosen.batch_size, None)
     padding = 1 - len(events) / sum(len(batch) * lengths[batch].max() for batch in batches)
     return table(
         ["", *MODELS],

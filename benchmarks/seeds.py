@@ -19,7 +19,6 @@ from benchmarks.brown import settings_of, trained
 from benchmarks.options import recording_parser, start
 from lmcourse.cli import report_errors
 from lmcourse.course.seeds import RESULTS, seeds_table
-from lmcourse.models.neural.recurrent import CELL_DECAY_ACROSS, EPOCHS_ACROSS
 from lmcourse.teach.record import describe_machine, write_results
 
 SEEDS = (0, 1, 2)
@@ -33,9 +32,7 @@ MODELS: dict[str, Callable[[int], lm.LanguageModel]] = {
         seed=seed, embedding_size=96, hidden_size=192, learning_rate=0.012
     ),
     # The control: trained just as the next is, but with a new state for each sentence.
-    "LSTM, trained longer": lambda seed: lm.RNNLM(
-        seed=seed, epochs=EPOCHS_ACROSS, cell_decay=CELL_DECAY_ACROSS
-    ),
+    "LSTM, trained longer": lambda seed: lm.RNNLM(seed=seed, epochs=6, cell_decay=0.5),
     "LSTM, across": lambda seed: lm.RNNLM(seed=seed, across_sentences=True),
     "Transformer": lambda seed: lm.TransformerLM(seed=seed),
     "Transformer, across": lambda seed: lm.TransformerLM(seed=seed, across_sentences=True),

@@ -7,24 +7,22 @@
 2.78
 """
 
-import sys
 from typing import TYPE_CHECKING
 
-from lmcourse.aliases import OldPaths
 from lmcourse.bits import bits_per_character
 from lmcourse.errors import CourseError
 from lmcourse.evaluate import perplexity
-from lmcourse.models import families
 from lmcourse.models.base import LanguageModel
+from lmcourse.models.families import FAMILIES
 from lmcourse.models.loglinear.templates import LECTURE_TEMPLATES, Template
-from lmcourse.models.storage import load_model
+from lmcourse.models.storage import load_family, load_model
 from lmcourse.text.corpus import Corpus
 from lmcourse.text.loading import load_corpus
 from lmcourse.text.reading import read_sentences
 from lmcourse.version import __version__ as __version__
 from lmcourse.version import require_version
 
-if TYPE_CHECKING:  # For editors' hints alone. The models come from `families`.
+if TYPE_CHECKING:  # For editors' hints alone. The models come from `__getattr__`.
     from lmcourse.models.counting.ngram import NGramLM as NGramLM
     from lmcourse.models.loglinear.model import LogLinearLM as LogLinearLM
     from lmcourse.models.mixture import Mixture as Mixture
@@ -48,16 +46,14 @@ __all__ = [
     "read_sentences",
     "require_version",
 ]
-__all__ += list(families.BY_NAME)
-
-sys.meta_path.insert(0, OldPaths())
+__all__ += list(FAMILIES)
 
 
 def __getattr__(name: str) -> object:
     """Import a model when it is first asked for, so that only the networks wait for torch."""
-    if name not in families.BY_NAME:
+    if name not in FAMILIES:
         raise AttributeError(f"module 'lmcourse' has no attribute {name!r}")
-    return families.BY_NAME[name].load()
+    return load_family(name)
 
 
 def __dir__() -> list[str]:

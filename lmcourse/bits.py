@@ -1,5 +1,7 @@
 """Bits per character: a yardstick for models whose tokens differ.
 
+::
+
     bits per character = -log2 q(text) / the number of its characters
 
 The characters are counted in one form of the text, however a model cuts it: words and marks with

@@ -1,6 +1,8 @@
 """Looking into word vectors: similarity, nearest neighbours and a flat map.
 
-cos(u, v) = u . v / (|u| |v|)
+::
+
+    cos(u, v) = u . v / (|u| |v|)
 """
 
 import os

@@ -1,9 +1,11 @@
 """The one yardstick.
 
+::
+
     perplexity = exp(-(1 / N) sum of ln q(y | x) over the N events)
 
-Every model is scored by this code, on each word and one STOP a sentence. A model of your own is
-not taken at its word: `lmcourse.models.checking` says how it is checked.
+Every model is scored by this code, on each word and one STOP a sentence. No model is taken at its
+word: `lmcourse.models.checking` says how each is checked.
 """
 
 from collections.abc import Iterable

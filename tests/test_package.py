@@ -14,7 +14,7 @@ from lmcourse.models.families import FAMILIES
 ROOT = Path(lm.__file__).parent
 # From the bottom up. A module may import those of its own layer, and of any before it.
 LAYERS = [
-    ["aliases", "errors", "files", "version"],
+    ["errors", "files", "version"],
     ["text", "optimize", "autodiff"],
     ["models"],
     ["evaluate", "bits", "embeddings"],
@@ -57,7 +57,7 @@ def ring_in(graph):
 
 
 GRAPH = graph_of(SOURCES)
-GRAPH["lmcourse.models.families"] |= {f"lmcourse.models.{family.module}" for family in FAMILIES}
+GRAPH["lmcourse.models.storage"] |= {f"lmcourse.models.{module}" for module in FAMILIES.values()}
 
 
 def layer_of(module):
@@ -69,7 +69,7 @@ def layer_of(module):
 @pytest.mark.parametrize("module", SOURCES)
 def test_imports_run_one_way(module):
     ours = {name for name in GRAPH[module] if name.split(".")[0] == "lmcourse"}
-    assert ours - SOURCES.keys() == set()  # The old paths are for students' programs alone.
+    assert ours - SOURCES.keys() == set()
     assert {name for name in ours if layer_of(name) > layer_of(module)} == set()
     if not module.startswith("lmcourse.show"):
         assert [

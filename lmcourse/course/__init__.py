@@ -1,6 +1,5 @@
 """What the lessons need around the models: a set-up check, the leaderboard and two checkpoints."""
 
-from lmcourse.aliases import moved_from
 from lmcourse.course.brown import brown_table
 from lmcourse.course.checkpoints import checkpoint
 from lmcourse.course.checkup import check_setup
@@ -28,5 +27,3 @@ __all__ = [
     "seeds_table",
     "your_scores",
 ]
-
-__getattr__ = moved_from(__name__)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import lmcourse as lm
-from lmcourse.aliases import moved_from
 from lmcourse.course.lessons import DATA
 from lmcourse.errors import check_choice
 
@@ -27,6 +26,3 @@ def checkpoint(name: str) -> lm.LanguageModel:
     """Load "sotu-lstm" or "sotu-full-bengio"."""
     check_choice("name", name, RECIPES)
     return lm.load_model(DATA / f"{name}.npz")
-
-
-__getattr__ = moved_from(__name__)

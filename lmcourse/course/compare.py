@@ -8,22 +8,42 @@ from contextlib import redirect_stdout
 from dataclasses import asdict, replace
 from difflib import get_close_matches
 from importlib.util import module_from_spec, spec_from_file_location
-from typing import Any
+from typing import Any, NamedTuple
 
 from lmcourse.bits import bits_per_character
 from lmcourse.errors import CourseError, Message, bad_argument
 from lmcourse.evaluate import score, unknown_share
 from lmcourse.files import as_path
-from lmcourse.models import families
 from lmcourse.models.base import LanguageModel
+from lmcourse.models.storage import load_family
 from lmcourse.show.models import scores
 from lmcourse.show.tables import Table, about
 from lmcourse.text.corpus import Corpus
 from lmcourse.text.loading import load_corpus
 
-_BY_FLAG = {family.flag: family for family in families.FAMILIES if family.flag}
-FAMILIES = {flag: family.label for flag, family in _BY_FLAG.items() if family.usual}
-FLAGS = [*_BY_FLAG, "rnn-across", "transformer-across"]
+
+class Recipe(NamedTuple):
+    """What a name in `--models` trains. `builds_on` names a trained model that it wraps."""
+
+    label: str
+    family: str
+    settings: Mapping[str, Any] = {}
+    builds_on: str = ""
+
+
+FLAGS = {
+    "ngram": Recipe("Kneser-Ney 5-gram", "NGramLM", {"order": 5}),
+    "loglinear": Recipe("Log-linear, L2", "LogLinearLM"),
+    "bengio": Recipe("Bengio", "BengioLM"),
+    "rnn": Recipe("LSTM", "RNNLM"),
+    "transformer": Recipe("Transformer", "TransformerLM"),
+    "cache": Recipe("LSTM, across, with a cache", "CacheLM", builds_on="rnn-across"),
+    "rnn-across": Recipe("LSTM, across", "RNNLM", {"across_sentences": True}),
+    "transformer-across": Recipe(
+        "Transformer, across", "TransformerLM", {"across_sentences": True}
+    ),
+}
+FAMILIES = ("ngram", "loglinear", "bengio", "rnn")  # Those that are trained by default.
 READING = ("vocab_size", "format", "level", "encoding", "language", "column")
 Trainer = Callable[[Corpus], tuple[LanguageModel, float]]  # Gives the seconds of every fit.
 
@@ -90,11 +110,7 @@ def _with_bits(table: Table, bits: list[dict[str, float | None]]) -> Table:
 def _model(name: str) -> tuple[str, Trainer]:
     """The row's label, and what trains it, for a family's flag or for FILE.py:build."""
     if name in FLAGS:
-        family = _BY_FLAG[name.removesuffix("-across")]
-        if name != family.flag:
-            settings = {**family.settings, "across_sentences": True}
-            family = family._replace(label=f"{family.label}, across", settings=settings)
-        return family.label, _trainer(family)
+        return FLAGS[name].label, _trainer(FLAGS[name])
     file, _, function = name.rpartition(":")
     if not (file.endswith(".py") and function.isidentifier()):
         raise bad_argument(
@@ -105,18 +121,21 @@ def _model(name: str) -> tuple[str, Trainer]:
         close = get_close_matches(function, defined, n=1)
         advice = f"Did you mean {close[0]}?" if close else f"It needs: def {function}(size): ..."
         raise CourseError(f"{file} defines no {function}. {advice}")
-    own = families.BY_NAME["TorchLM"]._replace(settings={"build": defined[function]})
-    return name, _trainer(own)
+    return name, _trainer(Recipe(name, "TorchLM", {"build": defined[function]}))
 
 
-def _trainer(family: families.Family) -> Trainer:
+def _trainer(recipe: Recipe) -> Trainer:
     """The class is loaded now, so that a missing torch costs no wait."""
-    make, first = family.load(), _model(family.needs)[1] if family.needs else None
+    family = load_family(recipe.family)
+    train_inner = _trainer(FLAGS[recipe.builds_on]) if recipe.builds_on else None
 
     def train(corpus: Corpus) -> tuple[LanguageModel, float]:
-        needed, seconds = first(corpus) if first else (None, 0.0)
-        model = make(*filter(None, [needed]), **family.settings).fit(corpus)
-        return model, seconds + model.seconds
+        if train_inner:
+            inner, seconds = train_inner(corpus)
+            model = family(inner, **recipe.settings)
+        else:
+            model, seconds = family(**recipe.settings), 0.0
+        return model.fit(corpus), seconds + model.seconds
 
     return train
 

@@ -7,12 +7,11 @@ from itertools import takewhile
 from typing import TYPE_CHECKING
 
 import lmcourse as lm
-from lmcourse.aliases import moved_from
 from lmcourse.course.lessons import DATA
 from lmcourse.course.yours import Row, recorded_rows
 from lmcourse.errors import bad_argument
 from lmcourse.evaluate import Score, score
-from lmcourse.models.checking import is_wholly_ours
+from lmcourse.models.families import runs_your_code
 
 if TYPE_CHECKING:
     from lmcourse.show.tables import Table
@@ -69,7 +68,7 @@ def leaderboard(
     from lmcourse.show.models import scores  # Here, so that a check need not wait for matplotlib.
 
     live = [score(name, model, corpus, test=test) for name, model in models.items()]
-    yours = [name for name, model in models.items() if not is_wholly_ours(model)]
+    yours = [name for name, model in models.items() if runs_your_code(model)]
     if not _is_the_recorded_corpus(corpus):
         earlier = []
     elif lesson is None:
@@ -94,6 +93,3 @@ def _by_lesson() -> list[Row]:
 
 def _is_the_recorded_corpus(corpus: lm.Corpus) -> bool:
     return corpus.name == CORPUS and corpus == lm.load_corpus(CORPUS)
-
-
-__getattr__ = moved_from(__name__)

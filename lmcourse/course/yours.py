@@ -10,7 +10,7 @@ from lmcourse.course.lessons import DATA
 from lmcourse.errors import CourseError, bad_argument
 from lmcourse.evaluate import Score
 from lmcourse.models.base import LanguageModel, Text
-from lmcourse.models.contract import Run, with_known_words
+from lmcourse.models.contract import FitRecord, with_known_words
 from lmcourse.models.events import Floats
 from lmcourse.text.corpus import Corpus
 from lmcourse.text.vocab import Sentence, as_sentences
@@ -38,8 +38,6 @@ class YourModel(LanguageModel):
     7.0
     """
 
-    _runs_users_code = True
-
     def __init__(
         self,
         corpus: Corpus,
@@ -55,7 +53,7 @@ class YourModel(LanguageModel):
         if not callable(next_word_probs):
             raise bad_argument("next_word_probs", "must be a function of the words so far.")
         self.vocab = corpus.vocab
-        self._fit_record = Run(corpus.tokenization, seconds=seconds, language=corpus.language)
+        self._fit_record = FitRecord(corpus.tokenization, corpus.language, seconds=seconds)
         self._next, self._fast, self._parameters = next_word_probs, log_probs, parameters
         self.across_sentences = across_sentences
 

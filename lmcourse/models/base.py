@@ -1,18 +1,16 @@
 """What every language model is, and what follows from that: scoring and sampling."""
 
 import os
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
-from types import MappingProxyType
+from abc import ABCMeta, abstractmethod, update_abstractmethods
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import fields, is_dataclass
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 
 from lmcourse.errors import CourseError, NotFittedError, check_number, check_whole
-from lmcourse.models.contract import FromRun, Run, add_missing_decorators, in_package, owner_of
-from lmcourse.models.contract import fix_settings as fix_settings
-from lmcourse.models.contract import is_ours as is_ours
+from lmcourse.models.contract import FitRecord, FromRecord, add_missing_decorators
 from lmcourse.models.events import Floats
 from lmcourse.models.modelfile import Parts, Stored, save_model
 from lmcourse.text.corpus import Corpus
@@ -22,14 +20,27 @@ from lmcourse.text.vocab import STOP, STOP_ID, Sentence, Vocabulary, as_sentence
 
 Reader = Callable[[list[str]], Floats]  # From the words so far to the next word's distribution.
 Text = Sequence[Sentence]
+Place = tuple[int, int]  # An event's sentence, and its position there.
 
 
-class LanguageModel(ABC):
+class _ModelClass(ABCMeta):
+    """Treats a method alike whether it is in the class's body or is assigned in a later cell."""
+
+    def __setattr__(cls: Any, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name in ("fit", "next_word_probs"):
+            _apply_contract(cls)
+            update_abstractmethods(cls)
+
+
+class LanguageModel(metaclass=_ModelClass):
     """A distribution q(y | x) over the vocabulary, for the word y after the start x of a sentence.
+
+    By the chain rule::
 
         q(w1 ... wm) = q(w1 | ) q(w2 | w1) ... q(STOP | w1 ... wm)
 
-    Subclass this with `next_word_probs` and `fit`. Scoring and sampling follow by the chain rule.
+    Subclass this with `next_word_probs` and `fit`. Scoring and sampling follow from those.
 
     >>> import lmcourse as lm
     >>> class Uniform(LanguageModel):
@@ -92,7 +103,9 @@ class LanguageModel(ABC):
         if seed is not None:
             check_whole("seed", seed, least=0)
         rng = np.random.default_rng(seed)
-        words, read = as_tokens(prefix, "The prefix"), reader_of(self, as_sentences(earlier))
+        words = as_tokens(prefix, "The prefix")
+        self.require_fitted()
+        read = fast_path(self, "_reader")(as_sentences(earlier))
         while len(words) < max_length:
             probs = at_temperature(read(words), temperature)
             y = int(rng.choice(len(probs), p=probs))
@@ -134,44 +147,44 @@ class LanguageModel(ABC):
 
     across_sentences = False
     reads_spelling = False  # Set this to be shown the context's unknown words as written.
-    history = FromRun()
-    notes = FromRun()
-    seconds = FromRun()
-    tokenization = FromRun()
+    history = FromRecord()
+    notes = FromRecord()
+    seconds = FromRecord()
+    tokenization = FromRecord()
 
     def __init_subclass__(cls, **options: Any) -> None:
-        """A fast `log_probs` is about one distribution, so a class with a new one goes without.
-
-        That is Python's own rule for `__eq__` and `__hash__`.
-        """
         super().__init_subclass__(**options)
-        is_new = "log_probs" not in vars(owner_of(cls, "next_word_probs", "log_probs"))
-        if is_new and cls.log_probs is not LanguageModel.log_probs:
-            cls.log_probs = LanguageModel.log_probs  # type: ignore[method-assign]
-        add_missing_decorators(cls)
+        _apply_contract(cls)
 
-    # The rest is for the package's own families.
-
-    # The settings as `fit` found them, which are those to save.
-    _fitted_with: Mapping[str, Any] = MappingProxyType({})
-    _runs_users_code = False  # Whether its scores rest on code that the yardstick must check.
+    def __repr__(self) -> str:
+        """The settings as they were given, or after `fit` as they were used."""
+        if not is_dataclass(self):
+            return super().__repr__()
+        settings = vars(self).get("chosen", self)
+        shown = (f"{f.name}={getattr(settings, f.name)!r}" for f in fields(self))
+        return f"{type(self).__name__}({', '.join(shown)})"
 
     @cached_property
-    def _fit_record(self) -> Run:
-        return Run()
+    def _fit_record(self) -> FitRecord:
+        return FitRecord()
 
     @property
     def _reads_across(self) -> bool:
-        """`across_sentences` as the model was fitted: a changed setting waits for the next fit."""
-        return bool(self._fitted_with.get("across_sentences", self.across_sentences))
+        """`across_sentences` as the model was fitted. A changed setting waits for the next fit."""
+        return bool(self.across_sentences)
 
-    def _sampling_reader(self, earlier: Text) -> Reader:
+    def _reader(self, earlier: Text) -> Reader:
         """`next_word_probs` for one sentence as it grows. A family can save work between words."""
         return lambda words: self._distribution(words, earlier)
 
+    def _distributions(self, text: Text, places: Sequence[Place]) -> Iterator[Floats]:
+        """`next_word_probs` at some places of a text, in order. A family can save work here too."""
+        for number, position in places:
+            yield self._distribution(text[number][:position], text[:number])
+
     def _parts(self) -> Parts:
         """The settings and the arrays that `save` writes."""
-        raise CourseError(f"{type(self).__name__} cannot be saved.")
+        raise NotImplementedError
 
     @classmethod
     def _from_parts(cls, stored: Stored) -> Self:
@@ -197,12 +210,28 @@ class LanguageModel(ABC):
         raise CourseError(f"{type(self).__name__}.next_word_probs({list(context)!r:.60}) {fault}")
 
 
-def reader_of(model: LanguageModel, earlier: Text = ()) -> Reader:
-    """The family's reader, unless a subclass has a distribution of its own."""
-    model.require_fitted()
-    if in_package(owner_of(model, "next_word_probs")):
-        return model._sampling_reader(earlier if model._reads_across else ())
-    return LanguageModel._sampling_reader(model, earlier)
+def has_fast_path(thing: Any, name: str) -> bool:
+    """Whether a model's method `name` was written for its present `next_word_probs`.
+
+    `log_probs`, `_reader` and `_distributions` are faster ways to one distribution, so a model
+    with a new distribution cannot inherit them. That is Python's rule for `__eq__` and `__hash__`.
+    """
+    owners = thing.__mro__ if isinstance(thing, type) else (thing, *type(thing).__mro__)
+    return name in next(vars(o) for o in owners if vars(o).keys() & {name, "next_word_probs"})
+
+
+def fast_path(model: LanguageModel, name: str) -> Any:
+    """The model's method `name`, or else the plain one, which only calls `next_word_probs`."""
+    if has_fast_path(model, name):
+        return getattr(model, name)
+    return partial(getattr(LanguageModel, name), model)
+
+
+def _apply_contract(cls: Any) -> None:
+    log_probs = cls.log_probs if has_fast_path(cls, "log_probs") else LanguageModel.log_probs
+    add_missing_decorators(cls)
+    if not has_fast_path(cls, "log_probs"):
+        cls.log_probs = log_probs
 
 
 def at_temperature(probs: Floats, temperature: float) -> Floats:

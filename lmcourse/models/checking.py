@@ -6,53 +6,53 @@ wrong in ways that flatter it. So its result must have one number for each event
 with `next_word_probs` at a few dozen of them, chosen where such mistakes are made.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
 from lmcourse.errors import CourseError
-from lmcourse.models.base import LanguageModel, log
-from lmcourse.models.contract import is_ours
-from lmcourse.models.events import Floats, Ints
-from lmcourse.text.vocab import STOP, Sentence, as_sentences
+from lmcourse.models.base import LanguageModel, fast_path, has_fast_path, log
+from lmcourse.models.contract import Method
+from lmcourse.models.events import Events, Floats
+from lmcourse.text.vocab import STOP, UNK_ID, Sentence, as_sentences
 
 TOLERANCE = 1e-3  # In nats, and so a thousandth of a perplexity.
 FLOOR = -80  # Below about e to this power, single precision rounds a probability to 0.
 _AT_RANDOM = 24
+_SELF_CHECKING: list[Callable[..., Any]] = [LanguageModel.log_probs]
+
+
+def checks_its_parts(log_probs: Method) -> Method:
+    """Marks a `log_probs` that only combines other models' checked ones, and so needs no check."""
+    _SELF_CHECKING.append(log_probs)
+    return log_probs
 
 
 def checked_log_probs(model: LanguageModel, sentences: Iterable[Sentence]) -> Floats:
     """`model.log_probs(sentences)`, refused unless that is what its distributions give."""
-    plain = getattr(model.log_probs, "__func__", None) is LanguageModel.log_probs
-    if plain or is_wholly_ours(model):
-        return model.log_probs(sentences)
     model.require_fitted()
     text = as_sentences(sentences)
-    if not text:
-        return np.empty(0)
-    found = _fast(model, text)
-    ends = np.cumsum([len(words) + 1 for words in text])
-    for event in sorted(set(_worth_checking(model, text, ends, found))):
-        number = int(np.searchsorted(ends, event, side="right"))
-        words = text[number]
-        position = event - (ends[number] - len(words) - 1)
-        y = [*words, STOP][position]
-        earlier = text[:number] if model._reads_across else []
-        true = float(log(model._distribution(words[:position], earlier)[model.vocab[y]]))
+    if not text or not has_fast_path(model, "log_probs"):
+        return LanguageModel.log_probs(model, text)
+    if getattr(model.log_probs, "__func__", None) in _SELF_CHECKING:
+        return model.log_probs(text)
+    found, events = _fast(model, text), Events.of(text, model.vocab)
+    checked = np.unique(list(_worth_checking(events, found)))
+    numbers = np.searchsorted(events.starts, checked, side="right") - 1
+    places = list(zip(numbers.tolist(), events.positions[checked].tolist(), strict=True))
+    distributions = fast_path(model, "_distributions")(text, places)
+    for event, (number, position), q in zip(checked, places, distributions, strict=True):
+        true = float(log(q[events.targets[event]]))
         if not _agree(found[event], true):
+            words, earlier = text[number], text[:number] if model._reads_across else []
             raise CourseError(
-                f"{type(model).__name__} gets no score. For {y!r} after "
+                f"{type(model).__name__} gets no score. For {[*words, STOP][position]!r} after "
                 f"{words[max(position - 5, 0) : position]}, in sentence {number + 1}, log_probs "
                 f"gives {found[event]:.4f}, but the log of next_word_probs is {true:.4f}. "
                 + _diagnose(model, earlier, words, position, true)
             )
     return found
-
-
-def is_wholly_ours(model: LanguageModel) -> bool:
-    """Whether all the code behind the model's scores is the package's, which the tests check."""
-    replaced = vars(model).keys() & {"log_probs", "next_word_probs"}
-    return is_ours(model) and not model._runs_users_code and not replaced
 
 
 def _fast(model: LanguageModel, text: list[list[str]]) -> Floats:
@@ -72,22 +72,16 @@ def _fast(model: LanguageModel, text: list[list[str]]) -> Floats:
     return found
 
 
-def _worth_checking(
-    model: LanguageModel, text: list[list[str]], ends: Ints, found: Floats
-) -> Iterator[int]:
-    rng, lengths = np.random.default_rng(0), np.diff(ends, prepend=0)
+def _worth_checking(events: Events, found: Floats) -> Iterator[int]:
+    rng, lengths = np.random.default_rng(0), events.lengths
     yield from rng.choice(len(found), min(_AT_RANDOM, len(found)), replace=False).tolist()
     yield from (int(found.argmax()), int(found.argmin()))  # With any NaN, these are one.
     # Both ends of the sentences that are batched or padded unlike the rest.
-    for number in (0, len(text) - 1, lengths.argmin(), lengths.argmax()):
-        yield from (int(ends[number] - lengths[number]), int(ends[number] - 1))
+    for number in (0, -1, lengths.argmin(), lengths.argmax()):
+        yield from (events.starts[number], events.starts[number] + lengths[number] - 1)
     # An unknown word, as y and then as context.
-    for words, end in zip(text, ends.tolist(), strict=True):
-        for position, word in enumerate(words):
-            if word not in model.vocab:
-                event = end - len(words) - 1 + position
-                yield from (event, event + 1)
-                return
+    for event in np.flatnonzero(events.targets == UNK_ID)[:1].tolist():
+        yield from (event, event + 1)
 
 
 def _agree(first: float, second: float) -> bool:

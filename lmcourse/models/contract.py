@@ -1,46 +1,41 @@
 """The two decorators that go on a model's methods.
 
-    @fitting           on `fit`: sets `vocab`, times the run, and undoes one that fails
-    @with_known_words  on `next_word_probs`: turns the context's unknown words into <unk>
-
-The package's models show them. A class of yours gets any that it leaves out.
+`@fitting` goes on `fit`, and `@with_known_words` on `next_word_probs`. A subclass of
+`LanguageModel` gets any that it leaves out.
 """
 
-import sys
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from lmcourse.errors import CourseError, within_memory
-from lmcourse.models.defaults import FollowsTheText, suit
 from lmcourse.models.events import Floats
 from lmcourse.models.progress import INTERRUPTED, Epoch, Interruption, in_notebook
 from lmcourse.text.corpus import Corpus
 from lmcourse.text.vocab import Sentence, Vocabulary, as_sentences, as_tokens
 
 Method = TypeVar("Method", bound=Callable[..., Any])
-_UNDER_WAY: set[int] = set()  # The ids of the models that are being fitted.
+_BEING_FITTED: set[int] = set()  # The ids of models.
 
 
 @dataclass
-class Run:
+class FitRecord:
     """What one call of `fit` leaves on record."""
 
     tokenization: str = "given"
+    language: str | None = None
     history: list[Epoch] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     seconds: float | None = None
-    half_built: bool = False  # One of the package's own `fit`s was stopped with nothing to keep.
     learned: set[str] = field(default_factory=set)  # The attributes that `fit` set.
-    language: str | None = None  # The corpus's.
 
 
-class FromRun:
-    """An attribute that reads the model's `Run`, unless the model has its own of that name."""
+class FromRecord:
+    """An attribute that reads the `FitRecord`, unless the model has its own of that name."""
 
     def __set_name__(self, _: type, name: str) -> None:
         self.name = name
@@ -49,23 +44,17 @@ class FromRun:
         return self if model is None else getattr(model._fit_record, self.name)
 
 
+class _NothingToKeep(KeyboardInterrupt):
+    """An interrupt that left a model half built."""
+
+
 def fitting(fit: Method) -> Method:
     """Give the model the corpus's vocabulary and a new record, run `fit`, and return the model.
 
-    An error puts the model back as it was. After an interrupt it keeps what it has learned. The
-    package's models then hold their best parameters so far, and in a notebook `fit` returns. In a
-    script the interrupt goes on, so that nothing takes the model for a finished one.
+    An error puts the model back as it was. After an interrupt it keeps what it has learned. If
+    `fit` caught the interrupt and kept its best epoch, a notebook carries on. A script stops, so
+    that nothing takes the model for a finished one.
     """
-
-    ours = str(getattr(fit, "__module__", "")).startswith("lmcourse.")
-
-    def run(model: Any, *args: Any, **options: Any) -> None:
-        try:
-            with within_memory("Use less text, a smaller vocabulary or a smaller model."):
-                fit(model, *args, **options)
-        except KeyboardInterrupt:
-            model._fit_record.half_built |= ours
-            raise
 
     @wraps(fit)
     def decorated(model: Any, corpus: Corpus, *args: Any, **options: Any) -> Any:
@@ -75,23 +64,26 @@ def fitting(fit: Method) -> Method:
                 "Make one with load_corpus(...) or Corpus.from_sentences(...).",
                 argument="corpus",
             )
-        if id(model) in _UNDER_WAY:  # A subclass is calling its parent's `fit`.
-            run(model, corpus, *args, **options)
+        if id(model) in _BEING_FITTED:  # A subclass is calling its parent's `fit`.
+            fit(model, corpus, *args, **options)
             return model
         before = dict(vars(model))
-        record, began = _begin(model, corpus), time.perf_counter()
+        record, began = _start_record(model, corpus), time.perf_counter()
         try:
-            _UNDER_WAY.add(id(model))
-            run(model, corpus, *args, **options)
+            _BEING_FITTED.add(id(model))
+            with within_memory("Use less text, a smaller vocabulary or a smaller model."):
+                fit(model, corpus, *args, **options)
             _check_vocab(model, model.vocab)
         except BaseException as error:
-            if isinstance(error, KeyboardInterrupt) and _holds_together(model, before):
+            if type(error) is KeyboardInterrupt and not _has_stale_tables(model, before):
                 record.notes.append(Interruption(f"{INTERRUPTED} Kept what it had learned."))
             else:
                 model.__dict__ = before
+            if isinstance(error, _NothingToKeep):
+                raise KeyboardInterrupt from None
             raise
         finally:
-            _UNDER_WAY.discard(id(model))
+            _BEING_FITTED.discard(id(model))
             record.seconds, record.learned = time.perf_counter() - began, _set_since(before, model)
         if not in_notebook() and any(isinstance(note, Interruption) for note in record.notes):
             raise KeyboardInterrupt
@@ -100,20 +92,30 @@ def fitting(fit: Method) -> Method:
     return cast(Method, _marked(decorated))
 
 
-def _begin(model: Any, corpus: Corpus) -> Run:
-    if is_ours(model) and isinstance(model, FollowsTheText):
-        suit(model, corpus)
-    fix_settings(model)
+def all_or_nothing(fit: Method) -> Method:
+    """Goes under `@fitting`, on a `fit` whose work is of no use until it returns."""
+
+    @wraps(fit)
+    def decorated(model: Any, corpus: Corpus) -> Any:
+        try:
+            return fit(model, corpus)
+        except KeyboardInterrupt:
+            raise _NothingToKeep from None
+
+    return cast(Method, decorated)
+
+
+def _start_record(model: Any, corpus: Corpus) -> FitRecord:
     own = vars(model)
-    held = own.get("vocab")
-    if held and not (isinstance(held, Iterable) and list(held) == list(corpus.vocab)):
-        _check_vocab(model, held)
-    for name in ("history", "notes"):  # Ours from the last run, or an empty list that awaits ours.
+    vocab = own.get("vocab")
+    if vocab and not (isinstance(vocab, Iterable) and list(vocab) == list(corpus.vocab)):
+        _check_vocab(model, vocab)
+    for name in ("history", "notes"):  # The last record's list, or an empty placeholder, gives way.
         kept = own.get(name)
         if isinstance(kept, list) and (not kept or kept is getattr(model._fit_record, name)):
             del own[name]
     model.vocab = corpus.vocab
-    model._fit_record = record = Run(corpus.tokenization, language=corpus.language)
+    model._fit_record = record = FitRecord(corpus.tokenization, corpus.language)
     return record
 
 
@@ -122,13 +124,11 @@ def _set_since(before: dict[str, Any], model: Any) -> set[str]:
     return {name for name in now if name not in before or now[name] is not before[name]}
 
 
-def _holds_together(model: Any, before: dict[str, Any]) -> bool:
-    """Whether an interrupted fit left a model, with no table that is for another vocabulary."""
-    if model._fit_record.half_built:
-        return False
+def _has_stale_tables(model: Any, before: dict[str, Any]) -> bool:
+    """Whether an interrupted fit left something that was learned for another vocabulary."""
     if "_fit_record" not in before or before.get("vocab") == model.vocab:
-        return True
-    return bool(before["_fit_record"].learned <= _set_since(before, model))
+        return False
+    return bool(before["_fit_record"].learned - _set_since(before, model))
 
 
 def _check_vocab(model: Any, vocab: object) -> None:
@@ -161,15 +161,17 @@ def with_known_words(next_word_probs: Method) -> Method:
 
 
 def add_missing_decorators(cls: type) -> None:
-    """Put each decorator on its method of a user's class, if it is not there."""
+    """Put each decorator on its method, if it is not there."""
     for name, decorator in [("fit", fitting), ("next_word_probs", with_known_words)]:
-        method, owner = getattr(cls, name), owner_of(cls, name)
-        if not (in_package(owner) or hasattr(method, "_keeps_the_contract")):
-            setattr(cls, name, decorator(method if owner is cls else _from_mixin(cls, name)))
+        method = getattr(cls, name)
+        is_abstract = getattr(method, "__isabstractmethod__", False)
+        if not (is_abstract or hasattr(method, "_keeps_the_contract")):
+            method = method if name in vars(cls) else _calling_super(cls, name)
+            type.__setattr__(cls, name, decorator(method))
 
 
-def _from_mixin(cls: Any, name: str) -> Callable[..., Any]:
-    """A method that only calls the one that `cls` inherits, so that the mixin is left alone."""
+def _calling_super(cls: Any, name: str) -> Callable[..., Any]:
+    """A method that only calls the one that `cls` inherits, so that a mixin is left alone."""
 
     @wraps(getattr(cls, name))
     def inherited(model: Any, *args: Any, **options: Any) -> Any:
@@ -181,29 +183,3 @@ def _from_mixin(cls: Any, name: str) -> Callable[..., Any]:
 def _marked(method: Any) -> Any:
     method._keeps_the_contract = True
     return method
-
-
-def owner_of(thing: Any, *names: str) -> Any:
-    """Where Python first finds one of these attributes: on the thing itself, or on a class."""
-    places = thing.__mro__ if isinstance(thing, type) else (thing, *type(thing).__mro__)
-    return next(place for place in places if not vars(place).keys().isdisjoint(names))
-
-
-def in_package(cls: Any) -> bool:
-    """Whether this is one of the package's own classes."""
-    if not (isinstance(cls, type) and str(cls.__module__).startswith("lmcourse.")):
-        return False
-    return getattr(sys.modules.get(cls.__module__), cls.__name__, None) is cls
-
-
-def is_ours(model: object) -> bool:
-    """Whether the model's class is the package's own, and not a user's or a user's subclass."""
-    return in_package(type(model))
-
-
-def fix_settings(model: Any) -> None:
-    """Check the settings of one of our models, since they can be changed, and record them."""
-    if is_ours(model) and hasattr(model, "__dataclass_fields__"):
-        if hasattr(model, "__post_init__"):
-            model.__post_init__()
-        model._fitted_with = {field.name: getattr(model, field.name) for field in fields(model)}

@@ -1,87 +1,59 @@
-"""Default settings that follow the text.
+"""Choosing the settings that were left as None.
 
-A setting whose default is `usual(...)` or None suits a few hundred thousand words of prose. `fit`
-gives it another value when the model's `_suited_to` has a rule for the text. A value that the user
-gives is never changed, even if it equals the usual one. docs/package.md lists the rules.
+A model's settings stay as they were given. `fit` calls `choose_settings`, trains with the result,
+and keeps it as `model.chosen`. Each family's rule is its method `default_settings`.
 """
 
-from collections.abc import Collection
 from dataclasses import fields
-from typing import Any, NamedTuple, TypeVar, cast
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from lmcourse.text.corpus import Corpus
 
-Value = TypeVar("Value", int, float, tuple[Any, ...])
+Settings = SimpleNamespace
 LARGEST_ALPHABET = 300  # Beyond this, as in Chinese, a character is more like a word.
-LARGE = 500_000  # Events. A text this long can feed a larger network, and needs less dropout.
 
 
-class Usual:
-    """Marks a default in a signature, so that it can be told from an equal value that was given."""
-
-
-class UsualInt(Usual, int):
-    pass
-
-
-class UsualFloat(Usual, float):
-    pass
-
-
-class UsualTuple(Usual, tuple[Any, ...]):
-    pass
-
-
-_MARKED: dict[type, type] = {int: UsualInt, float: UsualFloat, tuple: UsualTuple}
-_PLAIN = {marked: plain for plain, marked in _MARKED.items()}
-
-
-def usual(value: Value) -> Value:
-    """A default that `fit` may replace."""
-    return cast(Value, _MARKED[type(value)](value))
-
-
-class Size(NamedTuple):
-    """All that a rule may know of a text."""
+class TextSize(NamedTuple):
+    """All that a rule may know of a training text."""
 
     events: int
+    vocab_size: int
     in_letters: bool  # Whether the tokens are the letters of an alphabet.
 
     @classmethod
-    def of(cls, corpus: Corpus) -> "Size":
+    def of(cls, corpus: Corpus) -> "TextSize":
         tokens = corpus.vocab.words[2:]  # Those after STOP and <unk>.
         in_letters = len(tokens) <= LARGEST_ALPHABET and all(len(t) == 1 for t in tokens)
-        return cls(sum(map(len, corpus.train)) + len(corpus.train), in_letters)
+        return cls(sum(map(len, corpus.train)) + len(corpus.train), len(corpus.vocab), in_letters)
+
+    @property
+    def is_large(self) -> bool:
+        """Whether the text can feed a larger network, which then needs less dropout."""
+        return self.events >= 500_000
 
 
-class FollowsTheText:
-    """A dataclass that remembers which of its settings nobody chose. It holds plain values."""
-
-    __slots__ = ("_unchosen",)  # Not in `vars`, which for a new model are just its settings.
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name in getattr(self, "__dataclass_fields__", ()):
-            others: frozenset[str] = getattr(self, "_unchosen", frozenset()) - {name}
-            is_unchosen = value is None or isinstance(value, Usual)
-            object.__setattr__(self, "_unchosen", others | {name} if is_unchosen else others)
-        super().__setattr__(name, _plain(value))
-
-    def _suited_to(self, size: Size, unchosen: Collection[str]) -> dict[str, Any]:
-        """Better values for this text. Only those of unchosen settings are used."""
-        return {}
+def choose_settings(model: Any, text: TextSize) -> Settings:
+    """Every setting of `model`, with its default for this text in place of each None."""
+    model.check_settings()  # They may have been changed since the model was made.
+    settings = given_settings(model)
+    for name, default in model.default_settings(text).items():
+        if getattr(settings, name) is None:
+            setattr(settings, name, default)
+    return settings
 
 
-def suit(model: Any, corpus: Corpus) -> None:
-    """Give a model's unchosen settings their values for this text, at every fit."""
-    defaults = {
-        field.name: _plain(field.default)
-        for field in fields(model)
-        if field.name in getattr(model, "_unchosen", ())  # An older pickle has none.
-        and (field.default is None or getattr(model, field.name) is not None)
-    }
-    suited = model._suited_to(Size.of(corpus), defaults.keys())
-    vars(model).update({name: suited.get(name, value) for name, value in defaults.items()})
+def given_settings(model: Any) -> Settings:
+    """The dataclass's fields as they stand, with Python's numbers in place of numpy's."""
+    settings = Settings()
+    for field in fields(model):
+        value = getattr(model, field.name)
+        setattr(settings, field.name, value.item() if isinstance(value, np.generic) else value)
+    return settings
 
 
-def _plain(value: Any) -> Any:
-    return _PLAIN[type(value)](value) if isinstance(value, Usual) else value
+def left_to_fit(model: Any) -> list[str]:
+    """The names of the settings that are still at their default of None."""
+    return [f.name for f in fields(model) if f.default is None and getattr(model, f.name) is None]

@@ -57,6 +57,11 @@ class Events:
         """(N,) how many words come before each event in its sentence."""
         return np.arange(len(self)) - np.repeat(self.starts, self.lengths)
 
+    @cached_property
+    def previous(self) -> Ints:
+        """(N,) the id of x[-1] for each event, which is a sequence model's input there."""
+        return self.back(1)
+
     def back(self, distance: int) -> Ints:
         """(N,) the id of x[-distance] for each event, or the start symbol's if x is too short."""
         return np.where(self.positions >= distance, np.roll(self.targets, distance), self.start_id)

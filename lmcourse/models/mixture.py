@@ -1,28 +1,29 @@
 """A weighted average of trained models."""
 
 from collections.abc import Iterable, Sequence
-from copy import copy, deepcopy
+from copy import deepcopy
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
 from lmcourse.errors import CourseError
-from lmcourse.models.base import LanguageModel, Reader, Text, log, reader_of, softmax
-from lmcourse.models.checking import checked_log_probs, is_wholly_ours
-from lmcourse.models.contract import fitting, with_known_words
+from lmcourse.models.base import LanguageModel, Reader, Text, fast_path, log, softmax
+from lmcourse.models.checking import checked_log_probs, checks_its_parts
+from lmcourse.models.contract import all_or_nothing, fitting, with_known_words
 from lmcourse.models.events import Floats
 from lmcourse.models.modelfile import Parts, Stored, describe, prefixed
 from lmcourse.text.corpus import Corpus
 from lmcourse.text.vocab import Sentence, as_sentences
 
 _LEAST_WEIGHT = 1e-6  # So that a smoothed model keeps every word possible.
-Model = TypeVar("Model", bound=LanguageModel)
 
 
 @dataclass(eq=False)
 class Mixture(LanguageModel):
     """A mixture of fitted models with one vocabulary.
+
+    ::
 
         q(y | x) = sum over m of weight_m q_m(y | x)
 
@@ -44,7 +45,9 @@ class Mixture(LanguageModel):
         return np.asarray(self.weights @ probs)
 
     @fitting
+    @all_or_nothing
     def fit(self, corpus: Corpus) -> Self:
+        self.__post_init__()  # The list may have been changed.
         self.weights = np.full(len(self.models), 1 / len(self.models))
         probs = self._relative_probs(corpus)
         if not len(probs):
@@ -76,6 +79,7 @@ class Mixture(LanguageModel):
         sentences = as_sentences(sentences)
         return np.stack([checked_log_probs(model, sentences) for model in self.models], axis=1)
 
+    @checks_its_parts
     def log_probs(self, sentences: Iterable[Sentence]) -> Floats:
         self.require_fitted()
         weighted = self._log_probs_by_model(sentences) + log(self.weights)
@@ -93,7 +97,7 @@ class Mixture(LanguageModel):
             raise CourseError(
                 "Mixture takes a list of trained models, as in Mixture([a, b]).", argument="models"
             )
-        self.models = list(map(held_copy, self.models))
+        self.models = deepcopy(self.models)  # So that fitting one of them again changes nothing.
         if any(model.vocab != self.models[0].vocab for model in self.models):
             raise CourseError(
                 "The models have different vocabularies. Fit them on one corpus.", argument="models"
@@ -101,8 +105,8 @@ class Mixture(LanguageModel):
         self.reads_spelling = any(model.reads_spelling for model in self.models)
         self.across_sentences = any(model._reads_across for model in self.models)
 
-    def _sampling_reader(self, earlier: Text) -> Reader:
-        readers = [reader_of(model, earlier) for model in self.models]
+    def _reader(self, earlier: Text) -> Reader:
+        readers = [fast_path(model, "_reader")(earlier) for model in self.models]
         return lambda words: np.asarray(self.weights @ [read(words) for read in readers])
 
     def _parts(self) -> Parts:
@@ -118,11 +122,3 @@ class Mixture(LanguageModel):
         model = cls([stored.restore(description, stored.under(i)) for i, description in described])
         model.weights = stored.arrays["weights"]
         return model
-
-
-def held_copy(model: Model) -> Model:
-    """A copy that stays as it is when `model` is fitted again.
-
-    Our own models get new tables when they are fitted, so for them a shallow copy will do.
-    """
-    return copy(model) if is_wholly_ours(model) else deepcopy(model)

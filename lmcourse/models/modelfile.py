@@ -5,7 +5,8 @@ JSON: the format's version, the vocabulary, a description of the model (its clas
 tokenisation, history and notes), and a digest. The other arrays hold what it learned. A mixture
 describes each of its models in the same way, and their arrays' names begin "0/", "1/" and so on.
 A vocabulary of subwords adds its merges to the header. The description's `language` names the rules
-that cut the training text. Where it is null or absent, those were the built-in corpora's.
+that cut the training text. Where it is null or absent, those were the built-in corpora's. The
+settings are those that training used, and `left_to_fit`, if present, names those that were None.
 
 The digest covers all that a score depends on. Format 1 has none, and is otherwise a subset of
 format 2, so each family also checks that its parts fit together.
@@ -24,12 +25,12 @@ from numpy.typing import NDArray
 
 from lmcourse.errors import CourseError
 from lmcourse.files import as_path, write_atomically
-from lmcourse.models.contract import is_ours
+from lmcourse.models.defaults import left_to_fit
+from lmcourse.models.families import is_listed
 from lmcourse.text.subwords import Subwords
 from lmcourse.text.vocab import Vocabulary
 
 FORMAT = 2
-RECORDED = ("tokenization", "history", "notes", "seconds")
 Arrays = dict[str, NDArray[Any]]
 Parts = tuple[dict[str, Any], Arrays]  # Settings that JSON can hold, and what was learned.
 
@@ -55,16 +56,17 @@ def save_model(model: Any, path: str | os.PathLike[str], *, half: bool = False) 
 def describe(model: Any) -> Parts:
     """The model's entry in a header, and its arrays."""
     name = type(model).__name__
-    if not is_ours(model):
+    if not is_listed(model):
         raise CourseError(
             f"Only the package's own models can be saved, and {name} is not one. A network of "
             "your own can be, as TorchLM(build)."
         )
     model.require_fitted()
     settings, arrays = model._parts()
-    recorded = {key: getattr(model, key) for key in RECORDED}
-    recorded["language"] = model._fit_record.language
-    return {"class": name, "settings": settings, **recorded}, arrays
+    description = {"class": name, "settings": settings, "left_to_fit": left_to_fit(model)}
+    for key in ("tokenization", "language", "history", "notes", "seconds"):
+        description[key] = getattr(model._fit_record, key)
+    return description, arrays
 
 
 def digest(header: Mapping[str, Any], arrays: Arrays) -> str:

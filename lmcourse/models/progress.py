@@ -69,11 +69,9 @@ class Monitor(Generic[State]):
     epoch is over, that keeps what `so_far` gives, if the training loop has set it.
     """
 
-    history: list[Epoch]
-    notes: list[str]
+    log: Any  # The model's `FitRecord`, whose history and notes this adds to.
     bar: Any
-    early_stopping: bool
-    patience: int
+    settings: Any  # With `early_stopping` and `patience`.
     kept: State | None = None
     so_far: Callable[[], State] | None = None
     kept_epoch: int = 0
@@ -82,7 +80,7 @@ class Monitor(Generic[State]):
 
     def record(self, train: float, valid: float | None, snapshot: Callable[[], State]) -> bool:
         """Take an epoch's mean losses, and return whether to stop."""
-        epoch = len(self.history) + 1
+        epoch = len(self.log.history) + 1
         check_not_diverged(train)
         valid_perplexity = None
         if valid is not None:
@@ -90,12 +88,12 @@ class Monitor(Generic[State]):
             valid_perplexity = perplexity_of(valid)
             self.bar.set_postfix_str(f"validation perplexity {valid_perplexity:.1f}", refresh=False)
         seconds = time.perf_counter() - self._began
-        self.history.append(Epoch(epoch, perplexity_of(train), valid_perplexity, seconds))
-        if valid is None or not self.early_stopping:
+        self.log.history.append(Epoch(epoch, perplexity_of(train), valid_perplexity, seconds))
+        if valid is None or not self.settings.early_stopping:
             self.kept, self.kept_epoch = snapshot(), epoch
         elif valid < self._best_loss:
             self.kept, self.kept_epoch, self._best_loss = snapshot(), epoch, valid
-        return epoch - self.kept_epoch >= self.patience
+        return bool(epoch - self.kept_epoch >= self.settings.patience)
 
     def __enter__(self) -> "Monitor[State]":
         return self
@@ -107,16 +105,18 @@ class Monitor(Generic[State]):
             error = error.__cause__
         if isinstance(error, KeyboardInterrupt):
             if self.kept is not None:
-                self.notes.append(Interruption(f"{INTERRUPTED} Kept epoch {self.kept_epoch}."))
+                self.log.notes.append(Interruption(f"{INTERRUPTED} Kept epoch {self.kept_epoch}."))
             elif self.so_far is not None:
                 self.kept = self.so_far()
-                self.notes.append(Interruption(f"{INTERRUPTED} Kept a part of the first epoch."))
+                self.log.notes.append(
+                    Interruption(f"{INTERRUPTED} Kept a part of the first epoch.")
+                )
             else:
                 raise error
             return True
-        if self.kept_epoch < len(self.history):
-            self.notes.append(
-                f"Early stopping kept epoch {self.kept_epoch} of {len(self.history)}, "
+        if self.kept_epoch < len(self.log.history):
+            self.log.notes.append(
+                f"Early stopping kept epoch {self.kept_epoch} of {len(self.log.history)}, "
                 "the best on validation text."
             )
         return False

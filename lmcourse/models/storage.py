@@ -5,19 +5,19 @@ import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from lmcourse.errors import CourseError, bad_argument
 from lmcourse.files import as_path
-from lmcourse.models import families
 from lmcourse.models.base import LanguageModel
-from lmcourse.models.contract import Run, fix_settings
+from lmcourse.models.checking import checked_log_probs
+from lmcourse.models.contract import FitRecord
+from lmcourse.models.families import FAMILIES
 from lmcourse.models.loglinear.templates import AnyTemplate, check_templates
-from lmcourse.models.modelfile import FORMAT, RECORDED, NeedsMoreError, Stored, digest, require
-from lmcourse.models.modelfile import Arrays as Arrays
-from lmcourse.models.modelfile import save_model as save_model
+from lmcourse.models.modelfile import FORMAT, Arrays, NeedsMoreError, Stored, digest, require
 from lmcourse.models.progress import Epoch
 from lmcourse.text.subwords import Subwords
 from lmcourse.text.vocab import Vocabulary, as_tokens
@@ -59,6 +59,16 @@ def load_model(
         ) from error
 
 
+def load_family(name: str) -> Any:
+    """The class of this name. Its module, and so torch, is imported only now."""
+    try:
+        return getattr(import_module(f"lmcourse.models.{FAMILIES[name]}"), name)
+    except ModuleNotFoundError as error:
+        if error.name != "torch":
+            raise
+        raise CourseError(f"{name} needs PyTorch. Run: pip install torch") from error
+
+
 def _unpack(data: bytes, path: object) -> tuple[dict[str, Any], Arrays]:
     with np.load(io.BytesIO(data), allow_pickle=False) as file:
         header = json.loads(file["header"].tobytes())
@@ -74,19 +84,25 @@ def _unpack(data: bytes, path: object) -> tuple[dict[str, Any], Arrays]:
 
 def _restore(description: Mapping[str, Any], stored: Stored) -> LanguageModel:
     name = description["class"]
-    if name not in families.BY_NAME:
+    if name not in FAMILIES:
         raise NeedsMoreError(f"This file holds a {name}, which is unknown here. Upgrade lmcourse.")
     try:
-        family = families.BY_NAME[name].load()
+        family = load_family(name)
     except CourseError as error:  # torch is not installed.
         raise NeedsMoreError(str(error)) from error
     settings = dict(description["settings"])
     model: LanguageModel = family._from_parts(replace(stored, settings=settings))
-    model.vocab, model._fit_record = (
-        stored.vocab,
-        Run(**{key: description[key] for key in RECORDED}, language=description.get("language")),
+    model.vocab = stored.vocab
+    model._fit_record = FitRecord(
+        description["tokenization"],
+        description.get("language"),
+        [Epoch(*row) for row in description["history"]],
+        description["notes"],
+        description["seconds"],
     )
-    model._fit_record.history = [Epoch(*row) for row in description["history"]]
-    fix_settings(model)
-    model._distribution([])  # This checks that it gives one.
+    for setting in description.get("left_to_fit", ()):
+        require(getattr(family, setting) is None)
+        setattr(model, setting, None)
+    model._distribution([])  # Both ways of scoring must work.
+    checked_log_probs(model, [[]])
     return model

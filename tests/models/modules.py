@@ -1,7 +1,10 @@
 """Networks as students would write them, for `TorchLM`."""
 
+import numpy as np
 import torch
 from torch import nn
+
+from lmcourse.models.defaults import TextSize, choose_settings
 
 
 class Gru(nn.Module):
@@ -43,6 +46,13 @@ class Bigram(nn.Module):
 
     def forward(self, ids):
         return self.after(self.V(self.inside(self.E(ids))))
+
+
+def untrained(model, corpus):
+    """The module with which `model.fit(corpus)` would begin."""
+    targets = [i for words in corpus.train for i in corpus.vocab.ids([*words, "</s>"])]
+    counts = np.bincount(targets, minlength=len(corpus.vocab))
+    return model._build(counts, choose_settings(model, TextSize.of(corpus)))
 
 
 def scrambled(model):

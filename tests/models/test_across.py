@@ -5,16 +5,13 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from torch import nn
 
 import lmcourse as lm
 from lmcourse import course
 from lmcourse.evaluate import cross_entropy
 from lmcourse.models import base
 from lmcourse.models.events import Events
-from lmcourse.models.neural import cache, training, transformer
-from lmcourse.models.neural.adapter import Adapter
-from lmcourse.models.neural.network import Network
+from lmcourse.models.neural import batching, cache, training, transformer
 from tests.models.modules import Gru, scrambled
 
 TINY = {"embedding_size": 8, "hidden_size": 8}
@@ -36,10 +33,8 @@ def test_an_lstm_reads_one_run_with_a_start_symbol_before_each_sentence(toy):
     model = scrambled(NETWORKS["lstm"](across_sentences=True).fit(toy))
     ids = np.concatenate([[7, *toy.vocab.ids(words)] for words in TEXT * 20])
     with torch.no_grad():
-        h, _ = model.network(ids[:, None])
-        probs = np.array([model.network.softmax(vector) for vector in h[:, 0]])
-    targets = Events.of(TEXT * 20, toy.vocab).targets
-    expected = np.log(probs[np.arange(len(ids)), targets])
+        q, _ = model.network(torch.tensor(ids)[None])
+        expected = -q.cross_entropy(torch.tensor(Events.of(TEXT * 20, toy.vocab).targets))
     np.testing.assert_allclose(model.log_probs(TEXT * 20), expected, atol=1e-4)
 
 
@@ -49,7 +44,7 @@ def test_the_scoring_batch_size_does_not_matter(toy, make, across):
     model = scrambled(make(across_sentences=across).fit(toy))
     events, usual = Events.of(TEXT * 3, toy.vocab), model.log_probs(TEXT * 3)
     for size in (1, 7, 10_000):
-        found = training.log_probs(model._trained_network, events, size)
+        found = training.log_probs(model._module, model.batches, events, size)
         np.testing.assert_allclose(found, usual, atol=1e-4)
 
 
@@ -64,19 +59,18 @@ LENGTHS = st.lists(st.integers(0, 30), min_size=1, max_size=30)
 
 @given(LENGTHS, st.integers(1, 200), st.integers(1, 40), st.integers(0, 9))
 def test_training_reads_each_event_once_straight_after_the_one_before(lengths, size, cut, seed):
-    def forward(previous, state):
-        """Each vector holds its input, and the input before that in its stream, or else -1."""
-        now = torch.from_numpy(previous)
-        before = torch.cat([torch.full_like(now[:1], -1) if state is None else state, now[:-1]])
-        return torch.stack([now, before], -1), now[-1:]
-
-    network = lm.RNNLM(across_sentences=True, truncation=cut, **TINY).build(np.ones(3))
-    network.forward, events = forward, numbered(lengths)
-    batches = list(network.read(events, size, np.random.default_rng(seed)))
-    assert max(len(batch) for batch, _ in batches) <= size
-    indices, vectors = map(np.concatenate, zip(*batches, strict=True))
+    events, indices, inputs, before, last = numbered(lengths), [], [], [], None
+    for batch in batching.of_running_text(events, size, np.random.default_rng(seed), cut):
+        assert len(batch.events) <= size
+        real = batch.targets != batching.PADDING
+        assert (batch.targets[real] == batch.events).all()
+        first = last if batch.continues else np.full((len(batch.inputs), 1), -1)
+        indices += batch.events.tolist()
+        inputs += batch.inputs.ravel()[real].tolist()
+        before += np.hstack([first, batch.inputs[:, :-1]]).ravel()[real].tolist()
+        last = batch.inputs[:, -1:]
+    indices, inputs, before, previous = *map(np.array, (indices, inputs, before)), events.back(1)
     assert sorted(indices) == list(range(len(events)))
-    (inputs, before), previous = vectors.T, events.back(1)
     assert (inputs == previous[indices]).all()
     assert np.where(
         before < 0, events.positions[indices] == 0, before == previous[indices - 1]
@@ -87,17 +81,15 @@ def test_training_reads_each_event_once_straight_after_the_one_before(lengths, s
 @given(LENGTHS, st.integers(2, 20), st.none() | st.integers(0, 9))
 def test_a_users_module_gets_each_event_once_after_the_inputs_before_it(lengths, window, seed):
     events = numbered(lengths)
-    adapter = Adapter(nn.Identity(), events.start_id, window, window)
-    adapter.across, previous, found = True, events.back(1), []
+    previous, found = events.back(1), []
     rng = None if seed is None else np.random.default_rng(seed)
-    for ids, indices, scored in adapter._batches(events, 50, rng):
+    for ids, targets, places, _ in batching.of_windows(events, 50, rng, window, across=True):
         assert ids.shape[1] <= window
-        for row, t in np.argwhere(scored):
-            found.append(event := indices[row, t])
-            assert ids[row, : t + 1].tolist() == [
-                adapter.size,
-                *previous[event - t + 1 : event + 1],
-            ]
+        scored = np.argwhere(targets.reshape(ids.shape) != batching.PADDING)
+        for (row, t), event in zip(scored, places, strict=True):
+            found.append(event)
+            expected = [events.start_id, *previous[event - t + 1 : event + 1]]
+            assert ids[row, : t + 1].tolist() == expected
             assert t >= min(event, 1 if rng else window // 2)
     assert sorted(found) == list(range(len(events)))
 
@@ -131,7 +123,8 @@ def test_each_sampled_word_is_read_once_and_looks_back_one_window(toy, monkeypat
         usual = getattr(owner, name)
         monkeypatch.setattr(owner, name, lambda *a, **k: note(*a) or usual(*a, **k))
 
-    watch(Network, "embed", lambda _, ids: read.append(ids.size))
+    for family in (lm.RNNLM, lm.TransformerLM):
+        watch(family.Network, "forward", lambda _, ids, state: read.append(ids.numel()))
     watch(transformer, "scaled_dot_product_attention", lambda Q, K, V: reach.append(K.shape[2]))
     watch(cache, "_attend", lambda cosines, _: reach.append(len(cosines)))
     monkeypatch.setattr(base, "at_temperature", lambda *_: np.eye(7)[2])  # Never STOP.
@@ -142,6 +135,14 @@ def test_each_sampled_word_is_read_once_and_looks_back_one_window(toy, monkeypat
         read.clear()
     assert counts[1] - counts[0] == 40
     assert max(reach[-30:], default=0) <= 8
+
+
+@pytest.mark.parametrize("family", ["lstm", "transformer"])
+def test_the_yardsticks_check_reads_the_text_only_once_more(toy, family):
+    model, read = NETWORKS[family](across_sentences=True).fit(toy), []
+    model.network.register_forward_pre_hook(lambda _, inputs: read.append(inputs[0].numel()))
+    lm.perplexity(model, TEXT * 20)
+    assert sum(read) == 2 * len(Events.of(TEXT * 20, toy.vocab))
 
 
 def test_earlier_must_be_a_list_of_sentences(toy):
@@ -159,19 +160,6 @@ def test_earlier_must_be_a_list_of_sentences(toy):
 def test_across_sentences_must_be_true_or_false(make):
     with pytest.raises(lm.CourseError, match=r"^across_sentences must be True or False"):
         make(across_sentences="False")
-
-
-def test_an_lstm_trains_longer_across_sentences_and_decays_its_cell_unless_told(toy):
-    def plan(**settings):
-        model = lm.RNNLM(**settings)
-        model.vocab = toy.vocab
-        return (found := model.plan(1_000_000)).epochs, found.cell_decay
-
-    assert (plan(), plan(cell_decay=0.2)) == ((4, 0), (4, 0.2))
-    assert plan(across_sentences=True) == (6, 0.5)
-    assert plan(across_sentences=True, epochs=2, cell_decay=0) == (2, 0)
-    with pytest.raises(lm.CourseError, match=r"^cell_decay must be"):
-        lm.RNNLM(cell_decay=-1)
 
 
 def test_cell_decay_shrinks_the_cell(toy):

@@ -9,7 +9,6 @@ from scipy.special import expit
 
 import lmcourse as lm
 from lmcourse.evaluate import cross_entropy
-from lmcourse.models.base import reader_of
 from lmcourse.models.neural import cache
 from lmcourse.models.neural.cache import Tuned
 from tests.models.modules import Gru, scrambled
@@ -43,7 +42,7 @@ def state_of(network, context, earlier):
     """The vector that the cache compares. A user's module shows only its distribution."""
     if isinstance(network, lm.TorchLM):
         return np.sqrt(network.next_word_probs(context))
-    return network._vector_reader(earlier)(context).detach().double().numpy()
+    return network._predictor(earlier)(context).h[-1].detach().double().numpy()
 
 
 def plain_cache(network, text, window, tuned):
@@ -73,7 +72,7 @@ def test_it_is_its_formula(toy, name):
         plain = plain_cache(network, TEXT, window, model.tuned)
         expected = np.log([q[y] for y, q in plain])
         np.testing.assert_allclose(model.log_probs(TEXT), expected, atol=1e-4)
-        read = reader_of(model, TEXT[:-1])
+        read = model._reader(TEXT[:-1])
         for position, (_, q) in enumerate(plain[-len(TEXT[-1]) - 1 :]):
             context = TEXT[-1][:position]
             for found in (model.next_word_probs(context, earlier=TEXT[:-1]), read(context)):
@@ -171,7 +170,7 @@ def test_a_subclasss_own_distribution_is_the_one_that_is_mixed(toy):
     model = cached(network, toy)
     plain = plain_cache(network, TEXT, model.window, model.tuned)
     assert cross_entropy(model, TEXT) == pytest.approx(-np.log([q[y] for y, q in plain]).mean())
-    np.testing.assert_allclose(reader_of(model, TEXT[:-1])(TEXT[-1]), plain[-1][1], atol=1e-5)
+    np.testing.assert_allclose(model._reader(TEXT[:-1])(TEXT[-1]), plain[-1][1], atol=1e-5)
 
 
 def test_a_cache_does_not_hide_a_wrong_fast_path(toy):

@@ -114,6 +114,22 @@ def test_the_manuals_subclass_is_the_add_one_unigram(small):
     assert lm.perplexity(theirs, small.valid) == pytest.approx(lm.perplexity(ours, small.valid))
 
 
+def test_the_packages_own_models_are_checked_too(small, monkeypatch):
+    model, right = lm.NGramLM().fit(small), lm.NGramLM.log_probs
+    monkeypatch.setattr(lm.NGramLM, "log_probs", lambda *arguments: right(*arguments) / 2)
+    with pytest.raises(lm.CourseError, match="NGramLM gets no score"):
+        lm.perplexity(model, small.valid)
+
+
+def test_a_mixtures_subclass_with_a_fast_path_of_its_own_is_checked(small):
+    class Mine(lm.Mixture):
+        def log_probs(self, sentences):
+            return super().log_probs(sentences) / 2
+
+    with pytest.raises(lm.CourseError, match="Mine gets no score"):
+        lm.perplexity(Mine([lm.NGramLM().fit(small)]).fit(small), small.valid)
+
+
 def test_probability_0_is_no_disagreement(small):
     class Mine(lm.NGramLM):
         pass

@@ -7,8 +7,8 @@ import pytest
 import torch
 
 import lmcourse as lm
-from lmcourse.models.base import reader_of
-from lmcourse.models.families import BY_NAME
+from lmcourse.models.base import fast_path
+from lmcourse.models.families import FAMILIES
 from tests.models.modules import Attention, Gru
 
 TINY = {"embedding_size": 8, "hidden_size": 12, "epochs": 2, "batch_size": 256}
@@ -134,7 +134,7 @@ def assert_same(first, second):
 
 
 def test_every_family_is_tested_here(toy):
-    assert {type(make(toy)).__name__ for make in MODELS.values()} >= BY_NAME.keys()
+    assert {type(make(toy)).__name__ for make in MODELS.values()} >= FAMILIES.keys()
 
 
 def test_distributions_sum_to_one(model, corpus):
@@ -222,17 +222,26 @@ def test_samples(model):
 
 
 def test_sampling_draws_from_the_same_distributions(model, corpus):
-    words, read = [*corpus.train[0], "zzz", *corpus.train[1] * 4][:25], reader_of(model)
+    words, read = (
+        [*corpus.train[0], "zzz", *corpus.train[1] * 4][:25],
+        fast_path(model, "_reader")([]),
+    )
     for length in range(3, len(words)):
         assert_same(read(words[:length]), model.next_word_probs(words[:length]))
 
 
 def test_sampling_after_earlier_sentences_does_too(model, name, sentences):
-    words, read = sentences[0] * 4, reader_of(model, sentences)
+    words, read = sentences[0] * 4, fast_path(model, "_reader")(sentences)
     options = {"earlier": sentences} if name in MODELS_ACROSS else {}
     for length in (0, 1, 2, 5, 6, 18, 19):
         expected = model.next_word_probs(words[:length], **options)
         assert_same(np.log(read(words[:length]) + 1e-30), np.log(expected + 1e-30))
+
+
+def test_the_check_sees_the_same_distributions(model, sentences):
+    places = [(0, 0), (0, 2), (1, 1), (3, 0), (5, 69), (5, 70)]
+    found = fast_path(model, "_distributions")(sentences, places)
+    assert_same(list(found), list(lm.LanguageModel._distributions(model, sentences, places)))
 
 
 def test_bare_strings_are_refused(model):

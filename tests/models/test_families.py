@@ -10,9 +10,10 @@ import textwrap
 from pathlib import Path
 
 import pytest
+import torch
 
 import lmcourse as lm
-from lmcourse.models.families import BY_NAME
+from lmcourse.models.families import FAMILIES
 
 DECORATORS = {"fit": "fitting", "next_word_probs": "with_known_words"}
 NEW_FILE = '''
@@ -39,7 +40,7 @@ class LengthLM(LanguageModel):
         self.weights = np.array([len(word) for word in self.vocab]) ** self.power
 
     def _parts(self):
-        return dict(self._fitted_with), {"weights": self.weights}
+        return {"power": self.power}, {"weights": self.weights}
 
     @classmethod
     def _from_parts(cls, stored):
@@ -47,30 +48,31 @@ class LengthLM(LanguageModel):
         model.weights = stored.arrays["weights"]
         return model
 '''
-NEW_LINE = 'Family("LengthLM", "length", "length", "Long words"),'
+NEW_LINE = '"LengthLM": "length",'
 USE = """
 import lmcourse as lm
-from lmcourse.cli import main
 toy = lm.load_corpus("toy")
 lm.Mixture([lm.LengthLM(2.0).fit(toy)]).fit(toy).save("saved")
 print(lm.load_model("saved").models, "LengthLM" in lm.__all__)
-main(["compare", "toy", "--models", "length"])
 """
 
 
-@pytest.mark.parametrize("name", BY_NAME)
+@pytest.mark.parametrize("name", FAMILIES)
 def test_the_source_shows_the_formula_and_the_computation_before_any_check(name):
     family = getattr(lm, name)
     assert "q(y | x) = " in family.__doc__
     assert ">>> " in family.__doc__
-    methods = re.findall(
-        r"^ +def ([a-z]\w+|__post_init__)", inspect.getsource(family), re.MULTILINE
-    )
-    assert methods[0] in ("forward", "next_word_probs")
-    assert (methods[0] == "forward") == hasattr(family, "embedding_size")
+    if name not in ("EmbeddingLM", "TorchLM"):  # These run Bengio's module, and yours.
+        first = re.search(r"^ +def ([a-z]\w+|__post_init__)", inspect.getsource(family), re.M)[1]
+        assert first == ("forward" if hasattr(family, "Network") else "next_word_probs")
 
 
-@pytest.mark.parametrize("name", BY_NAME)
+@pytest.mark.parametrize("name", ["BengioLM", "RNNLM", "TransformerLM"])
+def test_a_network_is_one_plain_module(name):
+    assert getattr(lm, name).Network.__bases__ == (torch.nn.Module,)
+
+
+@pytest.mark.parametrize("name", FAMILIES)
 def test_a_familys_decorators_are_in_plain_sight(name):
     for owner in getattr(lm, name).__mro__:
         if owner is lm.LanguageModel:
@@ -78,7 +80,7 @@ def test_a_familys_decorators_are_in_plain_sight(name):
         [written] = ast.parse(textwrap.dedent(inspect.getsource(owner))).body
         methods = {f.name: f for f in written.body if isinstance(f, ast.FunctionDef)}
         for method in DECORATORS.keys() & vars(owner).keys():
-            assert [d.id for d in methods[method].decorator_list] == [DECORATORS[method]]
+            assert methods[method].decorator_list[0].id == DECORATORS[method]
 
 
 def test_a_new_family_is_one_file_and_one_line(tmp_path):
@@ -86,7 +88,6 @@ def test_a_new_family_is_one_file_and_one_line(tmp_path):
     shutil.copytree(Path(lm.__file__).parent, tmp_path / "lmcourse", ignore=unwanted)
     (tmp_path / "lmcourse/models/length.py").write_text(NEW_FILE)
     listed = tmp_path / "lmcourse/models/families.py"
-    listed.write_text(listed.read_text().replace("FAMILIES = [", f"FAMILIES = [{NEW_LINE}"))
+    listed.write_text(listed.read_text().replace("FAMILIES = {", "FAMILIES = {" + NEW_LINE))
     out = subprocess.check_output([sys.executable, "-c", USE], cwd=tmp_path, text=True)
     assert out.startswith("[LengthLM(power=2.0)] True")
-    assert "Long words" in out

@@ -48,7 +48,8 @@ def dense_phi(features, sentences):
 
 def objective_for(train, scored=None, templates=TEMPLATES):
     vocab = lm.Corpus.from_sentences(train).vocab
-    return Objective(Features.of(train, vocab, templates), Events.of(scored or train, vocab))
+    features, _ = Features.of(Events.of(train, vocab), vocab, templates, 4)
+    return Objective(features, Events.of(scored or train, vocab))
 
 
 @given(texts, texts, st.integers(0, 999), st.sampled_from([0.1, 1, 12]))

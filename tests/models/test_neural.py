@@ -1,4 +1,3 @@
-import math
 import os
 import subprocess
 import sys
@@ -9,17 +8,18 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 import lmcourse as lm
 from lmcourse.models import base, contract
 from lmcourse.models.events import Events
-from lmcourse.models.neural import training
-from lmcourse.models.neural.batching import batches_by_length
-from lmcourse.models.neural.output import Output
+from lmcourse.models.neural import runtime, training
+from lmcourse.models.neural.batching import group_by_length, of_sentences
+from lmcourse.models.neural.layers import FastDropout
+from lmcourse.models.neural.output import BandedSoftmax
 from lmcourse.models.progress import Monitor
 from lmcourse.text.vocab import Vocabulary
-from tests.models.modules import Gru
+from tests.models.modules import Gru, scrambled
 
 TINY = {"embedding_size": 6, "hidden_size": 10, "epochs": 1}
 PLAIN = {"output": "full", "tied": False}
@@ -56,6 +56,28 @@ def test_elman_is_its_formula_across_truncation(toy):
     np.testing.assert_allclose(model.next_word_probs(toy.train[0]), expected, atol=1e-6)
 
 
+def test_the_default_bengio_model_is_its_docstrings_formula(toy):
+    model = scrambled(lm.BengioLM(**TINY).fit(toy))
+    p = arrays(model)
+    e = 4 * p["E"][[7, 7, *toy.vocab.ids(["the", "dog"])]].ravel()
+    h = np.tanh(p["hidden.0.weight"] @ e + p["hidden.0.bias"])
+    expected = softmax(model.embeddings @ p["project.weight"] @ h + p["output.bias"])
+    np.testing.assert_allclose(model.next_word_probs(["the", "dog"]), expected, atol=1e-6)
+
+
+def test_the_default_lstm_is_its_docstrings_formula(toy):
+    model = scrambled(lm.RNNLM(**TINY).fit(toy))
+    p, h, c = arrays(model), np.zeros(10), np.zeros(10)
+    for word in [7, *toy.vocab.ids(toy.train[0])]:
+        e = 4 * p["E"][word]
+        A = p["cell.weight_ih_l0"] @ e + p["cell.weight_hh_l0"] @ h
+        i, f, g, o = np.split(A + p["cell.bias_ih_l0"] + p["cell.bias_hh_l0"], 4)
+        c = expit(f) * c + expit(i) * np.tanh(g)
+        h = expit(o) * np.tanh(c)
+    logits = model.embeddings @ p["project.weight"] @ np.append(h, e) + p["output.bias"]
+    np.testing.assert_allclose(model.next_word_probs(toy.train[0]), softmax(logits), atol=1e-6)
+
+
 def test_parameter_counts(toy):
     untied = lm.BengioLM(**TINY, **PLAIN).fit(toy).n_parameters
     assert untied == 8 * 6 + (10 * 24 + 10) + (7 * 10 + 7)
@@ -66,13 +88,29 @@ def test_parameter_counts(toy):
 @pytest.mark.parametrize("size", [3, 499, 500, 1300, 10_400])
 def test_banded_losses_are_those_of_one_exact_distribution(size):
     torch.manual_seed(0)
-    output = Output(torch.rand(size) * 9, 4, banded=True)
+    output = BandedSoftmax(torch.rand(size) * 9, 4, banded=True)
     h, vectors = torch.randn(4), torch.randn(size, 4)
     with torch.no_grad():
-        probs = output.distribution(h, vectors)
-        losses = output.losses(h.expand(size, 4), torch.arange(size), vectors)
-    assert probs.sum().item() == pytest.approx(1, abs=1e-12)
-    np.testing.assert_allclose(losses, -probs.log(), atol=1e-4)
+        q = output(h.expand(size, 4), vectors)
+        probs, losses = q.last_probs(), q.cross_entropy(torch.arange(size))
+    assert probs.sum() == pytest.approx(1, abs=1e-12)
+    np.testing.assert_allclose(losses, -np.log(probs), atol=1e-4)
+
+
+@pytest.mark.parametrize("family", ["BengioLM", "RNNLM", "TransformerLM"])
+def test_a_batch_with_no_word_in_some_band_uses_no_empty_index(small, monkeypatch, family):
+    def as_on_apples_gpus(method):
+        def call(tensor, dim, index, *more):
+            found = method(tensor, dim, index, *more)
+            return found if len(index) else torch.full_like(found, 123.0)
+
+        return call
+
+    model = getattr(lm, family)(embedding_size=8, hidden_size=8, epochs=1).fit(small)
+    common = [list(small.vocab.words[2:9])]
+    expected = lm.LanguageModel.log_probs(model, common)
+    monkeypatch.setattr(torch.Tensor, "index_add", as_on_apples_gpus(torch.Tensor.index_add))
+    np.testing.assert_allclose(model.log_probs(common), expected, atol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -85,11 +123,13 @@ def test_banded_losses_are_those_of_one_exact_distribution(size):
     ids=lambda model: getattr(model, "cell", type(model).__name__),
 )
 def test_gradients_equal_finite_differences(small, model):
-    network = model.build(np.ones(len(small.vocab))).double().eval()
-    events = Events.of(small.train[:3], small.vocab)
+    model.epochs = 1
+    network = model.fit(small.subset(every=50)).network.double()
+    batches = list(model.batches(Events.of(small.train[:3], small.vocab), 64, None))
 
     def loss():
-        return sum(losses.sum() for _, losses in network.losses(events, 64))
+        predictions = training.predictions(network, batches)
+        return sum(q.cross_entropy(torch.tensor(b.targets)).sum() for b, q in predictions)
 
     loss().backward()
     generator = torch.Generator().manual_seed(0)
@@ -108,9 +148,11 @@ def test_gradients_equal_finite_differences(small, model):
 
 @pytest.mark.parametrize("family", ["BengioLM", "RNNLM"])
 def test_the_scoring_batch_size_does_not_matter(small, family):
-    network = getattr(lm, family)(**TINY).fit(small).network
+    model = getattr(lm, family)(**TINY).fit(small)
     events = Events.of(small.valid, small.vocab)
-    first, *others = (training.log_probs(network, events, size) for size in (1, 50, 10_000))
+    first, *others = (
+        training.log_probs(model.network, model.batches, events, size) for size in (1, 50, 10_000)
+    )
     for other in others:
         np.testing.assert_allclose(other, first, atol=1e-5)
 
@@ -118,19 +160,19 @@ def test_the_scoring_batch_size_does_not_matter(small, family):
 @given(st.lists(st.integers(1, 60), min_size=1, max_size=60), st.integers(1, 100))
 def test_batches_hold_each_sentence_once_within_their_size(lengths, size):
     lengths = np.array(lengths)
-    batches = batches_by_length(lengths, size, np.random.default_rng(0))
+    batches = group_by_length(lengths, size, np.random.default_rng(0))
     assert sorted(np.concatenate(batches)) == list(range(len(lengths)))
     assert all(len(b) == 1 or len(b) * lengths[b].max() <= size for b in batches)
 
 
 @pytest.mark.parametrize("rate", [0.1, 0.5])
 def test_dropout_drops_its_share_and_keeps_the_mean(rate):
-    network = lm.BengioLM(dropout=rate, **TINY).build(np.ones(5))
+    dropout = FastDropout(rate)
     torch.manual_seed(0)
-    dropped = network.drop(torch.ones(50_001, 4))
+    dropped = dropout(torch.ones(50_001, 4))
     np.testing.assert_allclose((dropped == 0).double().mean(0), rate, atol=0.01)
     assert dropped.mean().item() == pytest.approx(1, abs=0.01)
-    assert (network.eval().drop(torch.ones(99)) == 1).all()
+    assert (dropout.eval()(torch.ones(99)) == 1).all()
 
 
 @pytest.mark.slow
@@ -145,14 +187,6 @@ def test_dropout_drops_its_share_and_keeps_the_mean(rate):
 def test_the_defaults_learn_the_toy_corpus(toy, family, settings, floor):
     model = getattr(lm, family)(**settings).fit(toy)
     assert floor - 1e-6 < lm.perplexity(model, toy.train) < 1.03 * floor
-
-
-@pytest.mark.parametrize(("events", "steps"), [(18, 400), (3_000, 470), (50_000, 2_000)])
-def test_small_texts_get_enough_steps_and_repetitive_ones_more(toy, events, steps):
-    model = lm.BengioLM()
-    model.vocab = toy.vocab
-    plan = model.plan(events)
-    assert plan.epochs * math.ceil(events / plan.batch_size) == steps
 
 
 def test_settings_may_be_numpy_numbers(toy):
@@ -178,7 +212,7 @@ def test_an_interrupt_leaves_the_best_model_so_far(small, monkeypatch, family, n
     record = Monitor.record
 
     def interrupt_third(monitor, *arguments):
-        if len(monitor.history) == 2:
+        if len(monitor.log.history) == 2:
             raise KeyboardInterrupt
         return record(monitor, *arguments)
 
@@ -212,7 +246,7 @@ def test_divergence_stops_with_advice(small):
 
 def test_training_keeps_within_the_quota_and_restores_the_threads(toy, monkeypatch):
     before, used = torch.get_num_threads(), []
-    monkeypatch.setattr(training, "usable_cores", lambda: 1)
+    monkeypatch.setattr(runtime, "usable_cores", lambda: 1)
     monkeypatch.setattr(
         training, "check_not_diverged", lambda _: used.append(torch.get_num_threads())
     )
@@ -233,16 +267,21 @@ def test_settings_beyond_the_machine_are_named(toy):
 
 def test_other_devices_use_torchs_own_dropout(monkeypatch):
     monkeypatch.setattr(torch.Tensor, "random_", None)  # Apple's refuses the range that we draw.
-    network = lm.BengioLM(**TINY).build(np.ones(5))
-    assert network.drop(torch.ones(3, 4, device="meta"), 2.0).shape == (3, 4)
+    assert FastDropout(0.1)(torch.ones(3, 4, device="meta")).shape == (3, 4)
 
 
-def test_the_averaged_copy_of_a_cell_has_its_weights_flattened(toy, monkeypatch):
-    flattened, ran, forward = set(), set(), torch.nn.LSTM.forward
-    monkeypatch.setattr(torch.nn.LSTM, "flatten_parameters", lambda cell: flattened.add(cell))
-    monkeypatch.setattr(torch.nn.LSTM, "forward", lambda c, *x: ran.add(c) or forward(c, *x))
-    lm.RNNLM(**TINY).fit(lm.Corpus.from_sentences(toy.train, toy.train))
-    assert (len(ran), ran - flattened) == (2, set())
+def test_only_the_network_in_training_is_handed_to_cudnn(toy, monkeypatch):
+    """cuDNN rounds too much for the yardstick's check, and warns of a copied cell's weights."""
+    calls, forward = set(), torch.nn.LSTM.forward
+
+    def watched(cell, *inputs):
+        calls.add((cell.training, torch.backends.cudnn.enabled))
+        return forward(cell, *inputs)
+
+    monkeypatch.setattr(torch.nn.LSTM, "forward", watched)
+    model = lm.RNNLM(**TINY).fit(lm.Corpus.from_sentences(toy.train, toy.train))
+    lm.perplexity(model, [model.sample(seed=0)])
+    assert (calls, torch.backends.cudnn.enabled) == ({(True, True), (False, False)}, True)
 
 
 @pytest.mark.parametrize("mixed", [False, True])
@@ -295,8 +334,7 @@ print(lm.perplexity(model, toy.train) < len(toy.vocab), torch.backends.mkldnn.en
 
 
 def test_long_sentences_still_fill_each_step(toy):
-    network = lm.RNNLM(truncation=8, **TINY).fit(toy).network
     events = Events.of([["the"] * 31] * 16, toy.vocab)
-    batches = [batch for batch, _ in network.read(events, 64, np.random.default_rng(0))]
+    batches = [batch.events for batch in of_sentences(events, 64, np.random.default_rng(0), 8)]
     assert [len(batch) for batch in batches] == [64] * 8
     assert sorted(np.concatenate(batches)) == list(range(len(events)))

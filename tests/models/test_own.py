@@ -1,5 +1,6 @@
 """`TorchLM`: a student's module gets the right score, or a message that says what is wrong."""
 
+import random
 import re
 from functools import partial
 from pathlib import Path
@@ -78,6 +79,22 @@ class PeeksOnceTrained(Bigram):
         return self.V(x + self.gate * x.roll(-1, 1))
 
 
+class OnlyInTraining(Bigram):
+    """`change` acts on the word vectors in training mode, after dropout."""
+
+    def __init__(self, size, change):
+        super().__init__(size)
+        self.change, self.gate = change, nn.Parameter(torch.zeros(()))
+
+    def forward(self, ids):
+        x = nn.functional.dropout(self.E(ids), 0.3, self.training)
+        return self.V(self.change(self, x) if self.training else x)
+
+
+def in_training(change):
+    return partial(OnlyInTraining, change=change)
+
+
 def turns_to_nan(size):
     module = Bigram(size)
     module.after = lambda s: s * torch.nan if module.training else s
@@ -123,6 +140,19 @@ FAULTS = {
     "mean over time": (bigram(inside=lambda x: x - x.mean(1, keepdim=True)), "looks ahead"),
     "told the length": (bigram(inside=lambda x: x * x.shape[1]), "looks ahead"),
     "only once trained": (PeeksOnceTrained, "looks ahead"),
+    "no mask in training": (
+        in_training(lambda _, x: nn.functional.scaled_dot_product_attention(x, x, x, None, 0.1)),
+        "looks ahead in training mode",
+    ),
+    "in training, once trained": (
+        in_training(lambda module, x: x + module.gate * x.roll(-1, 1)),
+        "looks ahead in training mode",
+    ),
+    "in training, beside Python's noise": (
+        in_training(lambda _, x: x.roll(-1, 1) * (1 + random.random())),
+        "looks ahead in training mode",
+    ),
+    "other rows in training": (in_training(lambda _, x: x + x.flip(0)), "mixes.*in training mode"),
 }
 
 
@@ -131,6 +161,15 @@ def test_a_faulty_module_is_told_what_was_expected(toy, build, message):
     with pytest.raises(lm.CourseError, match=message) as caught:
         lm.TorchLM(build, epochs=5).fit(toy)
     assert (caught.value.argument, "\n" in str(caught.value)) == ("build", False)
+
+
+@pytest.mark.parametrize(
+    "noise",
+    [random.random, np.random.rand, lambda: np.random.default_rng().random()],
+)
+def test_noise_in_training_is_not_taken_for_a_leak(toy, noise):
+    model = lm.TorchLM(in_training(lambda _, x: x * (1 + noise())), epochs=20).fit(toy)
+    assert lm.perplexity(model, toy.train) < 7
 
 
 def test_too_few_positions_point_to_the_window(small):

@@ -260,11 +260,11 @@ def test_a_changed_setting_waits_for_the_next_fit_and_is_checked_then(
 ):
     model = make().fit(toy)
     for _ in range(2):  # The second time, with a model that was loaded.
-        before = getattr(model, setting), model.log_probs(toy.train).tolist()
+        before = getattr(model.chosen, setting), model.log_probs(toy.train).tolist()
         setattr(model, setting, other)
         model.save(tmp_path / "model.npz")
         model = lm.load_model(tmp_path / "model.npz")
-        assert (getattr(model, setting), model.log_probs(toy.train).tolist()) == before
+        assert (getattr(model.chosen, setting), model.log_probs(toy.train).tolist()) == before
     setattr(model, setting, impossible)
     with pytest.raises(lm.CourseError, match=setting):
         model.fit(toy)

@@ -1,7 +1,6 @@
 """What is done for a user's subclass, and what is left alone."""
 
 import copy
-import inspect
 import pickle
 from dataclasses import dataclass
 
@@ -38,11 +37,49 @@ def test_a_mixins_distribution_is_the_one_that_is_scored_and_sampled(toy, family
     assert not hasattr(Flat.next_word_probs, "__wrapped__")
 
 
-def test_a_distribution_set_on_one_model_is_not_scored_as_the_old_one(toy):
-    model = lm.NGramLM().fit(toy)
-    model.next_word_probs = Uniform().fit(toy).next_word_probs
+def test_a_distribution_set_on_one_model_is_the_one_that_is_scored(toy):
+    model, uniform = lm.NGramLM().fit(toy), Uniform().fit(toy)
+    model.next_word_probs = uniform.next_word_probs
+    assert lm.perplexity(model, toy.train) == pytest.approx(7)
+    assert model.sample(seed=1) == uniform.sample(seed=1)
+
+
+@pytest.mark.parametrize("family", ["NGramLM", "LogLinearLM", "BengioLM", "RNNLM"])
+def test_a_distribution_assigned_in_a_later_cell_is_the_one_that_is_scored(toy, family):
+    class Mine(getattr(lm, family)):
+        pass
+
+    class Child(Mine):
+        pass
+
+    shown, settings = set(), {} if family == "NGramLM" else {"epochs": 1}
+    models = [Mine(**settings).fit(toy), Child(**settings).fit(toy)]
+    Mine.next_word_probs = lambda self, x: shown.update(x) or Flat.next_word_probs(self, x)
+    for model in [*models, lm.Mixture(models).fit(toy)]:
+        assert lm.perplexity(model, toy.train) == pytest.approx(7)
+        np.testing.assert_allclose(model.log_probs([["zzz"]]), -np.log(7))
+        assert model.sample(seed=1) == Uniform().fit(toy).sample(seed=1)
+    assert ("<unk>" in shown, "zzz" in shown) == (True, False)
+
+
+def test_a_class_may_get_all_its_methods_in_later_cells(toy):
+    class Mine(lm.LanguageModel):
+        pass
+
+    Mine.log_probs = lambda self, text: np.full(sum(len(s) + 1 for s in text), -np.log(7))
+    Mine.fit = lambda self, corpus: None
+    Mine.next_word_probs = Flat.next_word_probs
+    assert lm.perplexity(Mine().fit(toy), toy.train) == pytest.approx(7)
+    assert Mine.log_probs is not lm.LanguageModel.log_probs
+
+
+def test_a_mixin_that_has_both_keeps_its_fast_path(toy):
+    class Both(Flat):
+        def log_probs(self, sentences):
+            return np.zeros(sum(len(words) + 1 for words in sentences))
+
     with pytest.raises(lm.CourseError, match="gets no score"):
-        lm.perplexity(model, toy.train)
+        lm.perplexity(type("Mine", (Both, lm.NGramLM), {})().fit(toy), toy.train)
 
 
 def test_a_subclass_may_ask_for_its_parents_scores(toy):
@@ -123,7 +160,7 @@ def test_a_class_with_the_decorators_is_left_as_written():
 
     written = {"fit": fit, "next_word_probs": contract.with_known_words(Flat.next_word_probs)}
     mine = type("Mine", (lm.LanguageModel,), written)
-    assert {name: f for name, f in vars(mine).items() if inspect.isfunction(f)} == written
+    assert {name: vars(mine)[name] for name in written} == written
 
 
 @pytest.mark.parametrize("parent", [Uniform, lm.LogLinearLM])

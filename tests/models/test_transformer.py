@@ -8,7 +8,7 @@ from scipy.special import expit, softmax
 import lmcourse as lm
 from lmcourse.models.events import Events
 from lmcourse.models.neural import transformer
-from tests.models.modules import scrambled
+from tests.models.modules import scrambled, untrained
 
 TINY = {"embedding_size": 8, "hidden_size": 6, "heads": 2, "epochs": 1}
 PLAIN = {"output": "full", "tied": False, "direct": False}
@@ -32,27 +32,30 @@ def plain_transformer(model, ids):
         unit = (h - h.mean(1, keepdims=True)) / np.sqrt(h.var(1, keepdims=True) + 1e-5)
         return unit * p[f"{name}.weight"] + p[f"{name}.bias"]
 
-    h = p["E"][ids]
-    for block in (f"blocks.{i}" for i in range(model.layers)):
+    h = e = p["E"][ids] * (4 if model.tied else 1)
+    for block in (f"blocks.{i}" for i in range(model.chosen.layers)):
         parts = norm(h, f"{block}.before_attention") @ p[f"{block}.qkv.weight"].T
         Q, K, V = (np.hsplit(part, model.heads) for part in np.hsplit(parts, 3))
-        B = transformer.BIAS_GAIN * p[f"{block}.bias"]
+        B = transformer.BIAS_SCALE * p[f"{block}.bias"]
         h = h + np.hstack(list(map(plain_attention, Q, K, V, B))) @ p[f"{block}.mix.weight"].T
         wide = norm(h, f"{block}.before_feedforward") @ p[f"{block}.widen.weight"].T
         gate, value = np.hsplit(wide, 2)
         h = h + (gate * expit(gate) * value) @ p[f"{block}.narrow.weight"].T
-    return softmax(norm(h, "norm") @ p["V"].T + p["output.bias"], axis=1)
+    h = np.hstack([norm(h, "norm"), e]) if model.direct else norm(h, "norm")
+    V = p["E"][:-1] @ p["project.weight"] if model.tied else p["V"]
+    return softmax(h @ V.T + p["output.bias"], axis=1)
 
 
 def random_words(vocab, count):
     return np.random.default_rng(count).choice(vocab.words[2:], count).tolist()
 
 
+@pytest.mark.parametrize("ends", [{}, PLAIN], ids=["default", "plain"])
 @pytest.mark.parametrize("across", [False, True])
 @pytest.mark.parametrize(("window", "truncation"), [(128, 64), (5, 64), (5, 3), (2, 1), (1, 4)])
-def test_it_is_its_formula(toy, window, truncation, across):
+def test_it_is_its_formula(toy, window, truncation, across, ends):
     model = lm.TransformerLM(
-        window=window, truncation=truncation, across_sentences=across, **TINY, **PLAIN
+        window=window, truncation=truncation, across_sentences=across, **TINY, **ends
     )
     scrambled(model.fit(toy))
     text = [random_words(toy.vocab, count) for count in (4, 0, 17, 9)]
@@ -101,7 +104,7 @@ def test_a_long_sentence_is_scored_in_full_with_attention_of_a_fixed_size(toy, m
 
 def test_training_moves_every_weight_and_leaves_dropout_off(toy):
     model = lm.TransformerLM(dropout=0.5, weight_decay=0, **TINY).fit(toy)
-    first = model.build(np.bincount(Events.of(toy.train, toy.vocab).targets, minlength=7))
+    first = untrained(model, toy)
     for (name, now), then in zip(model.network.named_parameters(), first.parameters(), strict=True):
         assert not (now.numel() and torch.equal(now, then)), name
     np.testing.assert_array_equal(model.next_word_probs(["the"]), model.next_word_probs(["the"]))
@@ -115,11 +118,12 @@ def test_training_moves_every_weight_and_leaves_dropout_off(toy):
         ("layers", 0, "whole number"),
         ("window", 0, "whole number"),
         ("window", 2.5, "whole number"),
-        ("truncation", None, "whole number"),
+        ("window", None, "whole number"),
+        ("truncation", 0, "whole number"),
         ("clip", -1, "above 0"),
     ],
 )
-def test_a_bad_setting_is_named(name, value, message):
+def test_a_bad_setting_is_named(toy, name, value, message):
     with pytest.raises(lm.CourseError, match=f"^{name} .*{message}") as refused:
-        lm.TransformerLM(**{name: value})
+        lm.TransformerLM(**{name: value}).fit(toy)
     assert refused.value.argument == name

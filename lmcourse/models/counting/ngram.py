@@ -3,16 +3,17 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from lmcourse.errors import CourseError, check_choice, check_number, check_whole
 from lmcourse.models import exports
 from lmcourse.models.base import LanguageModel, Reader, Text, log
-from lmcourse.models.contract import fitting, with_known_words
+from lmcourse.models.contract import all_or_nothing, fitting, with_known_words
 from lmcourse.models.counting import smoothing as smooth
 from lmcourse.models.counting.smoothing import Level
+from lmcourse.models.defaults import TextSize, choose_settings, given_settings
 from lmcourse.models.events import Events, Floats, Ints, find
 from lmcourse.models.modelfile import Arrays, Parts, Stored, are_finite, are_keys, prefixed, require
 from lmcourse.text.corpus import Corpus
@@ -21,12 +22,12 @@ from lmcourse.text.vocab import Sentence
 SMOOTHINGS = ("kneser-ney", "interpolated", "add-k", "mle")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class NGramLM(LanguageModel):
     """A model that counts what followed the last `order` - 1 words.
 
     A context x gives each word seen after it a share of the probability, and hands what is left
-    over to the model that sees one word less. Below the empty context lies the uniform model.
+    over to the model that sees one word less. Below the empty context lies the uniform model::
 
         q(y | x) = share(x, y) + leftover(x) q(y | shorter x)
 
@@ -38,10 +39,12 @@ class NGramLM(LanguageModel):
     Here c is a count. In Kneser-Ney's lower orders it counts the different words that come before
     an n-gram. MLE is add-k with k = 0. An unseen context has no shares, and leaves everything over.
 
-    smoothing: "kneser-ney" (modified, interpolated), "interpolated", "add-k" or "mle".
-    k: what "add-k" adds to each count.
-    weights: for "interpolated", the weight that each order from 1 up gives its own counts. If they
-        are not given, they are fitted on validation text, apart for rare and common contexts.
+    Args:
+        order: n, the length of the longest n-grams.
+        smoothing: "kneser-ney" (modified, interpolated), "interpolated", "add-k" or "mle".
+        k: what "add-k" adds to each count.
+        weights: for "interpolated", the weight that each order from 1 up gives its own counts.
+            With None they are fitted on validation text, apart for rare and common contexts.
 
     >>> corpus = Corpus.from_sentences([["a", "b"], ["a", "c"]])
     >>> NGramLM(order=2, smoothing="mle").fit(corpus).next_word_probs(["a"])
@@ -66,7 +69,9 @@ class NGramLM(LanguageModel):
         return probs
 
     @fitting
+    @all_or_nothing
     def fit(self, corpus: Corpus) -> Self:
+        self.chosen = choose_settings(self, TextSize.of(corpus))
         events = Events.of(corpus.train, self.vocab)
         tables = list(smooth.count(events, self.order))
         if self.smoothing == "kneser-ney":
@@ -119,7 +124,14 @@ class NGramLM(LanguageModel):
         self.require_fitted()
         return sum(int(np.count_nonzero(level.shares)) for level in self.levels)
 
+    def default_settings(self, text: TextSize) -> dict[str, Any]:
+        """No setting depends on the text."""
+        return {}
+
     def __post_init__(self) -> None:
+        self.check_settings()
+
+    def check_settings(self) -> None:
         check_whole("order", self.order)
         check_choice("smoothing", self.smoothing, SMOOTHINGS)
         check_number("k", self.k, below=1e100)
@@ -135,18 +147,19 @@ class NGramLM(LanguageModel):
                 check_number("weights", weight, zero=True, below=1)
             self.weights = [float(weight) for weight in self.weights]
 
-    def _sampling_reader(self, earlier: Text) -> Reader:
+    def _reader(self, earlier: Text) -> Reader:
         return lambda words: self._distribution(words[-len(self.levels) :])
 
     def _parts(self) -> Parts:
         arrays: Arrays = {}
         for n, level in enumerate(self.levels):
             arrays |= prefixed(n, level._asdict())
-        return dict(self._fitted_with), arrays
+        return dict(vars(self.chosen)), arrays
 
     @classmethod
     def _from_parts(cls, stored: Stored) -> Self:
         model, size = cls(**stored.settings), len(stored.vocab)
+        model.chosen = given_settings(model)
         model.levels = [Level(**stored.under(n).arrays) for n in range(model.order)]
         require(len(stored.arrays) == len(Level._fields) * model.order)
         for contexts, grams, shares, leftovers in model.levels:

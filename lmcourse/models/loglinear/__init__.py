@@ -3,7 +3,3 @@
 `features` lists what the templates find in a text, and `saving` stores it. `objective` is the loss,
 which `cells`, `normalizer` and `plain` compute, and `minimize` lowers under the `penalties`.
 """
-
-from lmcourse.aliases import moved_from
-
-__getattr__ = moved_from(__name__)

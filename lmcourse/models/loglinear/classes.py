@@ -1,11 +1,11 @@
 """Word classes, learned from text, so that words which keep the same company can share features.
 
 The classes are those that make the training text likeliest under the class bigram model of Brown
-et al. (1992), in which c(w) is the class of the word w:
+et al. (1992), in which c(w) is the class of the word w::
 
     q(y | x) = q(c(y) | c(x[-1])) q(y | c(y))
 
-With f(n) = n ln n, the part of its log-likelihood that depends on the classes is
+With f(n) = n ln n, the part of its log-likelihood that depends on the classes is::
 
     sum over (c, d) of f(how often d follows c)  -  sum over c of f(how often c comes first)
                                                  -  sum over d of f(how often d comes second)
@@ -86,13 +86,13 @@ def exchange(events: Events, count: int, passes: int = PASSES) -> Ints:
     from scipy.sparse import csr_array  # Here, as it is slow to import.
 
     size = events.start_id
-    after = csr_array((np.ones(len(events)), (events.back(1), events.targets)), (size + 1,) * 2)
+    after = csr_array((np.ones(len(events)), (events.previous, events.targets)), (size + 1,) * 2)
     before = after.T.tocsr()  # Row w of each counts the words that come after, or before, w.
     by_frequency = np.argsort(-before.sum(axis=1)[:size], kind="stable")
     # The commonest words start alone, and the rest together. <s> keeps an extra class to itself.
     classes = np.append(np.minimum(np.argsort(by_frequency), count - 1), count)
     pairs = np.zeros((count + 1, count + 1))
-    np.add.at(pairs, (classes[events.back(1)], classes[events.targets]), 1)
+    np.add.at(pairs, (classes[events.previous], classes[events.targets]), 1)
 
     def company(word: int) -> tuple[Floats, Floats, float]:
         """How often each class follows and precedes the word, and how often it follows itself."""

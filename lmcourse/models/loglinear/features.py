@@ -18,7 +18,6 @@ from lmcourse.models.loglinear.templates import (
     apply_to_pairs,
     apply_to_words,
     as_template,
-    check_templates,
     distinct_names,
     name_of,
 )
@@ -47,7 +46,7 @@ class Features:
 
     >>> import lmcourse as lm
     >>> toy = lm.load_corpus("toy")
-    >>> features = Features.of(toy.train, toy.vocab, lm.LECTURE_TEMPLATES)
+    >>> features = lm.LogLinearLM(templates=lm.LECTURE_TEMPLATES).fit(toy).features
     >>> len(features), features.per_template()
     (50, [11, 12, 16, 11])
     """
@@ -62,21 +61,9 @@ class Features:
 
     @classmethod
     def of(
-        cls,
-        sentences: Iterable[Sentence],
-        vocab: Vocabulary,
-        templates: Sequence[AnyTemplate],
-        width: int = 4,
-    ) -> "Features":
-        """The features that occur in `sentences`, when x holds `width` words."""
-        return cls.with_rows(Events.of(sentences, vocab), vocab, templates, width)[0]
-
-    @classmethod
-    def with_rows(
         cls, events: Events, vocab: Vocabulary, templates: Sequence[AnyTemplate], width: int
     ) -> tuple["Features", Ints]:
         """The features of `events`, and `rows(events)`, which comes at no extra cost."""
-        templates = check_templates(templates)
         forms = [as_template(template) for template in templates]
         contexts = Contexts.of(events, vocab, width, spelled=any(t.spelled for t in forms))
         keys: list[dict[Hashable, int]] = []
@@ -104,7 +91,7 @@ class Features:
             )
         seen = np.concatenate(pairs)
         features = cls(
-            templates,
+            tuple(templates),
             vocab,
             keys,
             contexts.windows[np.concatenate(examples)],
@@ -135,6 +122,9 @@ class Features:
 
     def __len__(self) -> int:
         return len(self.pairs)
+
+    def __deepcopy__(self, _: object) -> "Features":
+        return self  # They never change, and their keys would take seconds to copy.
 
     @property
     def width(self) -> int:
@@ -168,9 +158,9 @@ class Features:
         )
         return Contexts(every.windows[which], self.vocab, every.spellings)
 
-    def rows(self, events: Events, which: slice = slice(None)) -> Ints:
+    def rows(self, events: Events) -> Ints:
         """(N, templates) the row that each template gives each event, or -1 for an unseen key."""
-        contexts, targets = self.contexts(events, which), events.targets[which]
+        contexts, targets = self.contexts(events), events.targets
         tables = zip(self.forms, self.keys, strict=True)
         return np.stack([look_up(contexts.keys(t, targets), keys) for t, keys in tables], axis=1)
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from lmcourse.models.defaults import Settings
 from lmcourse.models.events import Floats
 from lmcourse.optimize import shrink
 
@@ -18,48 +19,37 @@ _EVENTS_PER_PENALTY = 1024
 Report = Callable[[Floats, float], bool]  # Takes w and J(w) after an epoch; says whether to stop.
 
 
-def gradient_descent(
-    train: "Objective", l1: float, l2: Floats, epochs: int, report: Report, *, rate: float
-) -> None:
+def gradient_descent(train: "Objective", l2: Floats, settings: Settings, report: Report) -> None:
     """Steps down the gradient of J, each followed by the penalties' proximal step."""
-    w = np.zeros(len(train.features))
+    w, rate = np.zeros(len(train.features)), settings.learning_rate
     _, gradient = train.loss_and_gradient(w)
-    for _ in range(epochs):
-        w = shrink(w - rate * gradient, rate, l1=l1, l2=l2)
+    for _ in range(settings.epochs):
+        w = shrink(w - rate * gradient, rate, l1=settings.l1, l2=l2)
         loss, gradient = train.loss_and_gradient(w)
         if report(w, loss):
             break
 
 
-def sgd(
-    train: "Objective",
-    l1: float,
-    l2: Floats,
-    epochs: int,
-    report: Report,
-    *,
-    rate: float,
-    batch_size: int,
-    seed: int,
-) -> Iterator[Floats]:
+def sgd(train: "Objective", l2: Floats, settings: Settings, report: Report) -> Iterator[Floats]:
     """A step for each `batch_size` events, in a new order each epoch. It yields w as it goes.
 
     The penalties touch all d weights, so about a thousand events pass, and then the proximal step
     is taken for all of them at once.
     """
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(settings.seed)
+    rate, batch_size = settings.learning_rate, settings.batch_size
     w = np.zeros(len(train.features))
     stride = batch_size * max(1, _EVENTS_PER_PENALTY // batch_size)
-    for _ in range(epochs):
+    for _ in range(settings.epochs):
         for part in np.split(rng.permutation(len(train)), range(stride, len(train), stride)):
             train.sgd(w, part, batch_size, rate)
-            w = shrink(w, rate * math.ceil(len(part) / batch_size), l1=l1, l2=l2)
+            w = shrink(w, rate * math.ceil(len(part) / batch_size), l1=settings.l1, l2=l2)
             yield w
         if report(w, train.loss_and_gradient(w)[0]):
             break
 
 
-def lbfgs(train: "Objective", l1: float, l2: Floats, epochs: int, report: Report) -> None:
+def lbfgs(train: "Objective", l2: Floats, settings: Settings, report: Report) -> None:
     """Minimise with scipy's L-BFGS, in rescaled variables v = w / scale.
 
     Along a weight, J curves about as much as its feature is frequent, and the frequencies span
@@ -69,7 +59,7 @@ def lbfgs(train: "Objective", l1: float, l2: Floats, epochs: int, report: Report
     """
     from scipy.optimize import Bounds, minimize  # Here, as it is slow to import.
 
-    n, d = len(train), len(train.features)
+    n, d, l1 = len(train), len(train.features), settings.l1
     scale = 1 / np.sqrt(train.observed + 2 * l2 * n)
     latest: list[Any] = []
 
@@ -94,5 +84,5 @@ def lbfgs(train: "Objective", l1: float, l2: Floats, epochs: int, report: Report
         method="L-BFGS-B",
         bounds=Bounds(0, np.inf) if l1 else None,
         callback=after_step,
-        options={"maxiter": epochs, "maxcor": 5},
+        options={"maxiter": settings.epochs, "maxcor": 5},
     )

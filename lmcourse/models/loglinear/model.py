@@ -1,6 +1,6 @@
 """The log-linear language model."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
@@ -9,8 +9,8 @@ from threadpoolctl import threadpool_limits
 
 from lmcourse.errors import CourseError, bad_argument, check_choice, check_number, check_whole
 from lmcourse.models.base import LanguageModel, Reader, Text, softmax
-from lmcourse.models.contract import fitting, with_known_words
-from lmcourse.models.defaults import FollowsTheText, Size, usual
+from lmcourse.models.contract import all_or_nothing, fitting, with_known_words
+from lmcourse.models.defaults import TextSize, choose_settings, given_settings
 from lmcourse.models.events import Events, Floats, Ints
 from lmcourse.models.loglinear import minimize, penalties, saving
 from lmcourse.models.loglinear.cells import MOST_CALLS
@@ -33,27 +33,33 @@ if TYPE_CHECKING:
     from lmcourse.models.loglinear.objective import Objective
 
 
-@dataclass(eq=False, kw_only=True)
-class LogLinearLM(LanguageModel, FollowsTheText):
+@dataclass(eq=False, repr=False, kw_only=True)
+class LogLinearLM(LanguageModel):
     """A model that adds up the weights of a word's features, and takes the softmax.
+
+    ::
 
         q(y | x) = exp(w . phi(x, y)) / sum over y' of exp(w . phi(x, y'))
 
-    Training minimises J(w) + l2 sum(w_i ** 2) + l1 sum(|w_i|), where J is the mean of -ln q(y | x).
+    Training minimises `J(w) + l2 sum(w_i ** 2) + l1 sum(|w_i|)`, where J is the mean of
+    -ln q(y | x). `fit` chooses the settings that are None, and keeps all in `model.chosen`.
 
-    templates: what phi looks at: functions of x, `Template`s, or functions of x and y. See
-        `lmcourse.models.loglinear.templates`. For a text in letters, the default looks six back.
-    classes: sort the training text's words into this many classes, and add templates over them.
-        `word_classes` then holds the result.
-    context: how many words the templates are shown.
-    l1, l2: the penalties' weights. l2 may also be a list, with one for each of `templates`. If
-        neither is given, each template gets an l2 of about 1 / N, for N training events.
-    optimizer: "lbfgs" or "gd" (full batch), or "sgd" with `batch_size` events a step.
-    epochs: passes over the text, at most. The default suits the optimizer.
-    learning_rate: the step size of "gd" and "sgd".
-    early_stopping: keep the epoch that is best on validation text, and stop once `patience` more
-        have not beaten it.
-    seed: for the shuffles of "sgd". The weights start at 0.
+    Args:
+        templates: what phi looks at: functions of x, `Template` objects, or functions of x and y.
+            See `lmcourse.models.loglinear.templates`.
+        classes: sort the training text's words into this many classes, and add templates over
+            them. `word_classes` then holds the result. None adds no classes.
+        context: how many words the templates are shown.
+        l1: the weight of the L1 penalty.
+        l2: the weight of the L2 penalty, or a list with one for each of `templates`. With None
+            and no l1, each template gets about 1 / N, for N training events.
+        optimizer: "lbfgs" or "gd" (full batch), or "sgd".
+        epochs: passes over the text, at most.
+        learning_rate: for "gd" and "sgd".
+        batch_size: events in each step of "sgd".
+        early_stopping: keep the epoch that is best on validation text.
+        patience: with early stopping, stop once this many epochs have not beaten the best.
+        seed: for the shuffles of "sgd". The weights start at 0.
 
     >>> import lmcourse as lm
     >>> toy = lm.load_corpus("toy")
@@ -62,9 +68,9 @@ class LogLinearLM(LanguageModel, FollowsTheText):
     (50, 1.817)
     """
 
-    templates: Sequence[AnyTemplate] = usual(DEFAULT_TEMPLATES)
+    templates: Sequence[AnyTemplate] | None = None
     classes: int | None = None
-    context: int = usual(4)
+    context: int | None = None
     l1: float = 0.0
     l2: float | Sequence[float] | None = None
     optimizer: str = "lbfgs"
@@ -83,19 +89,34 @@ class LogLinearLM(LanguageModel, FollowsTheText):
         return softmax(scores)
 
     @fitting
+    @all_or_nothing
     def fit(self, corpus: Corpus) -> Self:
+        self.chosen = chosen = choose_settings(self, TextSize.of(corpus))
         events = Events.of(corpus.train, self.vocab)
-        templates, self.word_classes = [*self.templates], None
-        if self.classes:
-            self.word_classes = WordClasses.learn(events, self.vocab, self.classes)
-            templates += self.word_classes.templates(self.context)
-        self.features, rows = Features.with_rows(events, self.vocab, templates, self.context)
+        templates, self.word_classes = [*chosen.templates], None
+        if chosen.classes:
+            self.word_classes = WordClasses.learn(events, self.vocab, chosen.classes)
+            templates += self.word_classes.templates(chosen.context)
+        self.features, rows = Features.of(events, self.vocab, templates, chosen.context)
         train = self._objective(events, rows)
         valid = self._objective(Events.of(corpus.valid, self.vocab)) if corpus.valid else None
-        l2 = penalties.by_feature(self.features, events, self.l1, self.l2, len(self.templates))
-        self.weights = self._run_optimizer(train, valid, l2)
-        self._fit_record.notes += mistaken_for_y(self.templates)
+        l2 = penalties.by_template(self.features, events, chosen)
+        if chosen.l2 is None:
+            chosen.l2 = l2[: len(chosen.templates)].tolist()
+        self.weights = self._minimize(train, valid, np.repeat(l2, self.features.per_template()))
+        self._fit_record.notes += mistaken_for_y(chosen.templates)
         return self
+
+    def default_settings(self, text: TextSize) -> dict[str, Any]:
+        """The value that `fit` gives each setting that is None. `penalties` has the rule for l2."""
+        # A tiny text can afford more passes, and SGD needs them.
+        epochs = max(EPOCHS[self.optimizer], min(200, 20_000 // text.events))
+        settings: dict[str, Any] = {"epochs": epochs, "learning_rate": RATES.get(self.optimizer)}
+        settings.update(templates=DEFAULT_TEMPLATES, context=4)
+        # A given context, or a list of l2, counts on the eight default templates.
+        if text.in_letters and not (self.templates or self.context or np.iterable(self.l2)):
+            settings.update(templates=LETTER_TEMPLATES, context=6)
+        return settings
 
     def largest_weights(self, count: int = 10) -> list[tuple[Feature, float]]:
         """The features with the largest weights, largest first."""
@@ -123,30 +144,26 @@ class LogLinearLM(LanguageModel, FollowsTheText):
 
         return Objective(self.features, events, rows)
 
-    def _run_optimizer(self, train: "Objective", valid: "Objective | None", l2: Floats) -> Floats:
+    def _minimize(self, train: "Objective", valid: "Objective | None", l2: Floats) -> Floats:
         """Run the optimizer, record each epoch, and return the weights to keep."""
-        # A tiny text can afford more passes, and SGD needs them.
-        epochs = self.epochs or max(EPOCHS[self.optimizer], min(200, 20_000 // len(train)))
-        history, notes = self._fit_record.history, self._fit_record.notes
-        bar = progress_bar(epochs, "Log-linear")
-        monitor = Monitor[Floats](history, notes, bar, self.early_stopping, self.patience)
+        chosen = self.chosen
+        bar = progress_bar(chosen.epochs, type(self).__name__)
+        monitor = Monitor[Floats](self._fit_record, bar, chosen)
 
         def report(w: Floats, loss: float) -> bool:
             bar.update()
             return monitor.record(loss, valid.loss(w) if valid else None, w.copy)
 
-        problem = train, self.l1, l2, epochs, report
         with monitor, threadpool_limits(1, "blas"):  # Threads only slow these short vectors down.
-            if self.optimizer == "lbfgs":
-                minimize.lbfgs(*problem)
-            elif self.optimizer == "gd":
-                minimize.gradient_descent(*problem, rate=self.learning_rate or RATES["gd"])
+            if chosen.optimizer == "lbfgs":
+                minimize.lbfgs(train, l2, chosen, report)
+            elif chosen.optimizer == "gd":
+                minimize.gradient_descent(train, l2, chosen, report)
             else:
-                rate, size = self.learning_rate or RATES["sgd"], self.batch_size
-                for w in minimize.sgd(*problem, rate=rate, batch_size=size, seed=self.seed):
+                for w in minimize.sgd(train, l2, chosen, report):
                     monitor.so_far = w.copy
         if monitor.kept_epoch:
-            self._compare_with_uniform(history[monitor.kept_epoch - 1])
+            self._compare_with_uniform(self._fit_record.history[monitor.kept_epoch - 1])
         # With nothing kept, the start was already a minimum, as under a heavy L1 penalty.
         return np.zeros(len(self.features)) if monitor.kept is None else monitor.kept
 
@@ -164,18 +181,21 @@ class LogLinearLM(LanguageModel, FollowsTheText):
                 "learning_rate, or a larger l2."
             )
 
-    def _suited_to(self, size: Size, unchosen: Collection[str]) -> dict[str, Any]:
-        one_l2 = self.l2 is None or np.isscalar(self.l2)  # A list is for the usual templates.
-        if size.in_letters and one_l2 and "templates" in unchosen and "context" in unchosen:
-            return {"templates": LETTER_TEMPLATES, "context": 6}
-        return {}
-
     def __post_init__(self) -> None:
-        vars(self)["templates"] = check_templates(self.templates)  # This is not choosing them.
+        self.check_settings()
+
+    def check_settings(self) -> None:
+        """Refuse settings that no model could be trained with."""
+        if self.templates is not None:
+            self.templates = check_templates(self.templates)
+        templates = self.templates or DEFAULT_TEMPLATES
         check_choice("optimizer", self.optimizer, EPOCHS)
-        for name in ("context", "batch_size", "patience"):
-            check_whole(name, getattr(self, name))
-        if self.context < 3 and self.templates == DEFAULT_TEMPLATES:
+        check_whole("batch_size", self.batch_size)
+        check_whole("patience", self.patience)
+        for name in ("context", "epochs"):
+            if getattr(self, name) is not None:
+                check_whole(name, getattr(self, name))
+        if self.context in (1, 2) and templates == DEFAULT_TEMPLATES:
             raise CourseError(
                 "The default templates need context=3 or more. Give templates= too.",
                 argument="context",
@@ -186,13 +206,12 @@ class LogLinearLM(LanguageModel, FollowsTheText):
         check_number("l1", self.l1, zero=True)
         if self.l2 is not None:
             values = np.array(self.l2, dtype=object)
-            if values.shape not in ((), (len(self.templates),)):
-                count = len(self.templates)
-                raise bad_argument("l2", f"must be one number, or {count}: one a template.")
+            if values.shape not in ((), (len(templates),)):
+                raise bad_argument(
+                    "l2", f"must be one number, or {len(templates)}: one a template."
+                )
             for value in values.flat:
                 check_number("l2", value, zero=True)
-        if self.epochs is not None:
-            check_whole("epochs", self.epochs)
         if self.learning_rate is not None:
             check_number("learning_rate", self.learning_rate)
             if self.optimizer == "lbfgs":
@@ -210,13 +229,13 @@ class LogLinearLM(LanguageModel, FollowsTheText):
     def reads_spelling(self) -> bool:  # type: ignore[override]
         return any(template.spelled for template in self.features.forms)
 
-    def _sampling_reader(self, earlier: Text) -> Reader:
+    def _reader(self, earlier: Text) -> Reader:
         return lambda words: self._distribution(words[-self.features.width :])
 
     def _parts(self) -> Parts:
-        given = len(self._fitted_with["templates"])
+        given = len(self.chosen.templates)
         settings, arrays = saving.parts(self.features, given, self.word_classes)
-        return {**self._fitted_with, **settings}, {**arrays, "weights": self.weights}
+        return {**vars(self.chosen), **settings}, {**arrays, "weights": self.weights}
 
     @classmethod
     def _from_parts(cls, stored: Stored) -> Self:
@@ -224,6 +243,7 @@ class LogLinearLM(LanguageModel, FollowsTheText):
         settings = {name: value for name, value in stored.settings.items() if name != "spellings"}
         settings["templates"] = features.templates[: len(settings["templates"])]
         model = cls(**settings)
+        model.chosen = given_settings(model)
         model.features, model.word_classes = features, classes
         model.weights = stored.arrays["weights"].astype(np.float64)
         require(are_finite(model.weights) and model.weights.shape == features.pairs.shape)

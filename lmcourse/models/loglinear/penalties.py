@@ -4,12 +4,13 @@ Each default is a number over N, the number of training events. That is a normal
 weight, of the same width whatever the amount of text.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from contextlib import suppress
 
 import numpy as np
 
 from lmcourse.errors import CourseError
+from lmcourse.models.defaults import Settings
 from lmcourse.models.events import Events, Floats
 from lmcourse.models.loglinear.features import Contexts, Features
 from lmcourse.models.loglinear.templates import BUILT_IN, DEFAULT_TEMPLATES, Template
@@ -25,20 +26,21 @@ L2_TIMES_EVENTS = {
 WITH_CLASSES = 1.6
 
 
-def by_feature(
-    features: Features, events: Events, l1: float, l2: float | Sequence[float] | None, given: int
-) -> Floats:
-    """(d,) each weight's l2. The first `given` templates are the user's, and the rest classes'."""
-    by_template = np.full(len(features.templates), 0.0 if l1 else WITH_CLASSES / len(events))
-    if l2 is not None:
-        by_template[: given if np.ndim(l2) else None] = l2
-    elif not l1:
-        tighter = WITH_CLASSES if given < len(by_template) else 1
+def by_template(features: Features, events: Events, settings: Settings) -> Floats:
+    """The l2 of each template: first those of `settings.templates`, and then the word classes'."""
+    given = len(settings.templates)
+    l2 = np.full(len(features.templates), 0.0 if settings.l1 else WITH_CLASSES / len(events))
+    if np.ndim(settings.l2):
+        l2[:given] = settings.l2
+    elif settings.l2 is not None:
+        l2[:] = settings.l2
+    elif not settings.l1:
+        factor = WITH_CLASSES if settings.classes else 1
         contexts = features.contexts(events)
         for t, template in enumerate(features.forms[:given]):
             like = _built_in_like(template, contexts)
-            by_template[t] = tighter * L2_TIMES_EVENTS.get(like, 1.0) / len(events)
-    return np.repeat(by_template, features.per_template())
+            l2[t] = factor * L2_TIMES_EVENTS.get(like, 1.0) / len(events)
+    return l2
 
 
 def _built_in_like(template: Template, contexts: Contexts) -> str:

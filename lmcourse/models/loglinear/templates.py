@@ -1,11 +1,11 @@
 """Templates: the rules that say which features there are.
 
 A template gives each pair (x, y) a *key*. Each key that it gives in the training text becomes one
-feature, with a weight of its own:
+feature, with a weight of its own::
 
     phi_i(x, y) = 1 if feature i's template gives (x, y) feature i's key, and 0 otherwise
 
-There are three ways to write one. The first two are fast on real text.
+There are three ways to write one. The first two are fast on real text::
 
     lambda x: x[-1]                               (x[-1], y): the result is paired with y for you
     Template(lambda x: x[-1], lambda y: y[-2:])   (x[-1], suffix of y): words that end alike share
@@ -36,11 +36,12 @@ AnyTemplate = Callable[..., Hashable]
 class Template:
     """One feature for each pair (key of x, key of y) that occurs in the training text.
 
-    key_of_x: a function of the context. A function of both x and y may stand here, to be named.
-    key_of_y: a function of the next word. Without it, the key is the word itself.
-    name: what to call the template in tables and messages.
-    spelled: show `key_of_x` the unknown words as they were written, and not as `<unk>`. The word
-        to predict is still one of the vocabulary's.
+    Args:
+        key_of_x: a function of the context. A function of x and y may stand here, to be named.
+        key_of_y: a function of the next word. Without it, the key is the word itself.
+        name: what to call the template in tables and messages.
+        spelled: show `key_of_x` the unknown words as they were written, and not as `<unk>`. The
+            word to predict is still one of the vocabulary's.
 
     >>> import lmcourse as lm
     >>> toy = lm.load_corpus("toy")

@@ -1,163 +1,150 @@
-"""What the neural models share: their settings, `fit`, and scoring in batches."""
+"""What the neural models share: their settings, `fit`, and scoring."""
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
-from torch import Tensor
+from numpy.random import Generator
+from torch import Tensor, nn
 
 from lmcourse.errors import CourseError, check_choice, check_flag, check_number, check_whole
-from lmcourse.models.base import LanguageModel, Reader, Text
-from lmcourse.models.contract import fitting
-from lmcourse.models.defaults import FollowsTheText, usual
+from lmcourse.models.base import LanguageModel, Place, Reader, Text
+from lmcourse.models.contract import all_or_nothing, fitting, with_known_words
+from lmcourse.models.defaults import Settings, TextSize, choose_settings, given_settings
 from lmcourse.models.events import Events, Floats, Ints
 from lmcourse.models.modelfile import Parts, Stored, are_finite, require
-from lmcourse.models.neural import training
-from lmcourse.models.neural.network import Network, Shape, Trainable
+from lmcourse.models.neural import batching, training
+from lmcourse.models.neural.runtime import scoring, seeded, within_quota
+from lmcourse.models.neural.training import STEPS_PER_EPOCH, ParamGroup
 from lmcourse.models.progress import Monitor, progress_bar
 from lmcourse.text.corpus import Corpus
 from lmcourse.text.vocab import Sentence
 
-# A small text gets smaller batches and more epochs, so that it still gets enough steps.
-STEPS_PER_EPOCH = 100
-SMALLEST_BATCH = 32
 FEWEST_STEPS = 400
-# With this many events for each vocabulary entry, as in text cut into characters, the danger is
-# too little training and not too much, so it gets more steps again.
-PLENTY, FEWEST_STEPS_IF_PLENTY = 500, 2000
-OF_THE_MACHINE = ("device", "low_precision")  # Settings that a model file leaves out.
+_SIZES = ("embedding_size", "hidden_size", "context", "heads", "window")
+# What each setting must be, in every network that has it.
+_CHECKS: dict[str, Callable[[str, Any], None]] = {
+    **dict.fromkeys([*_SIZES, "layers", "truncation"], check_whole),
+    **dict.fromkeys(["epochs", "batch_size", "patience"], check_whole),
+    **dict.fromkeys(["learning_rate", "clip"], check_number),
+    **dict.fromkeys(["across_sentences", "low_precision"], check_flag),
+    "seed": partial(check_whole, least=0, below=2**62),
+    "weight_decay": partial(check_number, zero=True, below=STEPS_PER_EPOCH),
+    "cell_decay": partial(check_number, zero=True, below=10),
+    "dropout": partial(check_number, zero=True, below=1),
+    "output": partial(check_choice, choices=("banded", "full")),
+}
 
 
-@dataclass(eq=False, kw_only=True)
-class TrainedLM(LanguageModel, FollowsTheText):
-    """The training settings of every network, yours included. `training` has the loop.
+@dataclass(eq=False, repr=False, kw_only=True)
+class TrainedLM(LanguageModel):
+    """The training settings of every network, yours included.
 
-    weight_decay: how fast the word vectors shrink. At the peak learning rate, they would lose a
-        factor of exp(weight_decay) in each epoch.
-    epochs, batch_size: passes over the text and events a step. The defaults suit the text's size.
-    learning_rate: Adam's step size, at its peak.
-    early_stopping: keep the epoch that is best on validation text, and stop once `patience` more
-        have not beaten it.
-    seed: for the first weights, the shuffles and dropout.
-    device: where torch computes, such as "cpu", "cuda" or "mps".
-    low_precision: train with 16-bit matrix products on the CPU. That is faster only on a processor
-        with bfloat16 instructions, and then only if every batch has the same shape.
-        Scoring keeps 32 bits.
+    `fit` chooses each setting that is None, by the family's `default_settings`, and keeps all the
+    values that it used in `model.chosen`. The loop is in `lmcourse.models.neural.training`.
+
+    Args:
+        epochs: passes over the text.
+        batch_size: events in each step.
+        learning_rate: AdamW's learning rate, at its peak.
+        weight_decay: how fast the word vectors shrink. Unlike torch's, it is for an epoch: at the
+            peak learning rate they would shrink by a factor of exp(weight_decay) in each.
+        early_stopping: keep the epoch that is best on validation text.
+        patience: with early stopping, stop once this many epochs have not beaten the best.
+        seed: for the first weights, the shuffles and dropout.
+        device: where torch computes, such as "cpu", "cuda" or "mps".
+        low_precision: train with 16-bit matrix products on the CPU. That is faster only on a
+            processor with bfloat16 instructions, and then only if every batch has the same shape.
     """
 
-    weight_decay: float = usual(1.0)
     epochs: int | None = None
     batch_size: int | None = None
-    learning_rate: float = usual(0.01)
+    learning_rate: float | None = None
+    weight_decay: float | None = None
     early_stopping: bool = True
     patience: int = 3
     seed: int = 0
     device: str = "cpu"
-    low_precision: bool = field(default=False, repr=False)
+    low_precision: bool = False
 
-    _label: ClassVar[str]
-    _usual_epochs: ClassVar[int] = 4
-    _usual_batch: ClassVar[int] = 1024
+    @with_known_words
+    def next_word_probs(self, context: Sentence, *, earlier: Text = ()) -> Floats:
+        with scoring():
+            q, _ = self._advance(self._events([*earlier, context]).previous, None)
+            return np.asarray(q.last_probs())
 
     @fitting
+    @all_or_nothing
     def fit(self, corpus: Corpus) -> Self:
-        events = Events.of(corpus.train, self.vocab)
-        valid = Events.of(corpus.valid, self.vocab) if corpus.valid else None
-        plan = self.plan(len(events))
-        bar = progress_bar(plan.epochs * len(events), self._label)
-        monitor = Monitor[training.Parameters](
-            self._fit_record.history,
-            self._fit_record.notes,
-            bar,
-            self.early_stopping,
-            self.patience,
-        )
-        # Dropout gets a stream of its own, apart from the one that drew the first weights.
-        with (
-            monitor,
-            training.within_quota(),
-            training.seeded(self.seed + 1, torch.device(self.device)),
-        ):
-            network = self._start_network(events)
-            training.train(network, events, valid, plan, monitor)
+        self.chosen = settings = choose_settings(self, TextSize.of(corpus))
+        events, valid = Events.of(corpus.train, self.vocab), Events.of(corpus.valid, self.vocab)
+        bar = progress_bar(settings.epochs * len(events), type(self).__name__)
+        monitor = Monitor[dict[str, Tensor]](self._fit_record, bar, settings)
+        # Dropout gets a random stream of its own, apart from the one that draws the first weights.
+        with monitor, within_quota(), seeded(settings.seed + 1, settings.device):
+            module = self._new_module(events)
+            self._module: Any = module
+            training.train(
+                module, self.param_groups(), self.batches, events, valid, settings, monitor
+            )
         assert monitor.kept is not None
-        network.load_state_dict(monitor.kept)
-        network.eval().zero_grad()
+        module.load_state_dict(monitor.kept)
+        module.eval().zero_grad()
         return self
-
-    def plan(self, events: int) -> training.Plan:
-        """How this model would train on a text of this many events."""
-        suitable = min(self._usual_batch, max(SMALLEST_BATCH, events // STEPS_PER_EPOCH))
-        batch_size = min(self.batch_size or suitable, events)
-        steps = math.ceil(events / batch_size)
-        fewest = FEWEST_STEPS_IF_PLENTY if events > PLENTY * len(self.vocab) else FEWEST_STEPS
-        epochs = self.epochs or max(self._usual_epochs, math.ceil(fewest / steps))
-        decay = self.weight_decay / max(steps, STEPS_PER_EPOCH)
-        plan = training.Plan(epochs, batch_size, self.learning_rate, decay, self.seed)
-        return plan._replace(low_precision=self.low_precision)
 
     def log_probs(self, sentences: Iterable[Sentence]) -> Floats:
         events = Events.of(sentences, self.vocab)
-        with training.within_quota():
-            return training.log_probs(self._trained_network, events)
+        return training.log_probs(self._module, self.batches, events)
+
+    @property
+    def network(self) -> Any:
+        """The trained torch module."""
+        self.require_fitted()
+        return self._module
 
     @property
     def n_parameters(self) -> int:
         """The number of weights and biases."""
-        self.require_fitted()
-        return sum(parameter.numel() for parameter in self._trained_network.parameters())
-
-    def _sampling_reader(self, earlier: Text) -> Reader:
-        vector_after = self._vector_reader(earlier)
-
-        def next_word_probs(words: list[str]) -> Floats:
-            with training.predicting():
-                return self._trained_network.softmax(vector_after(words))
-
-        return next_word_probs
-
-    def _vector_reader(self, earlier: Text) -> Callable[[Sentence], Tensor]:
-        """The network's vector for a sentence as it grows. Each word is read only once."""
-        network, state = self._trained_network.eval(), None
-        unread, read = self._events_until([], earlier).back(1).tolist(), 0
-
-        def vector_after(words: Sentence) -> Tensor:
-            nonlocal state, unread, read
-            h, state = network.read_on(np.array(unread + self.vocab.ids(words[read:])), state)
-            unread, read = [], len(words)
-            return h
-
-        return vector_after
-
-    def _events_until(self, context: Sentence, earlier: Text) -> Events:
-        """The events that this model has read when it predicts the word after `context`."""
-        return Events.of([*(earlier if self._reads_across else ()), context], self.vocab)
+        return sum(parameter.numel() for parameter in self.network.parameters())
 
     @abstractmethod
-    def _start_network(self, events: Events) -> Trainable:
-        """Give the model an untrained network for these training events, and return it."""
+    def default_settings(self, text: TextSize) -> dict[str, Any]:
+        """The value that `fit` gives each setting that is None, on a text of this size."""
 
-    @property
+    def default_schedule(self, text: TextSize, largest_batch: int) -> dict[str, Any]:
+        """Four epochs. A small text gets smaller batches and more epochs, for enough steps."""
+        batch_size = self.batch_size or min(largest_batch, max(32, text.events // STEPS_PER_EPOCH))
+        steps_per_epoch = math.ceil(text.events / batch_size)
+        # With many events for each token, as in letters, the danger is too little training.
+        fewest_steps = 5 * FEWEST_STEPS if text.events > 500 * text.vocab_size else FEWEST_STEPS
+        epochs = max(4, math.ceil(fewest_steps / steps_per_epoch))
+        return {"batch_size": batch_size, "epochs": epochs}
+
     @abstractmethod
-    def _trained_network(self) -> Trainable:
-        """The network that `_start_network` made."""
+    def param_groups(self) -> list[ParamGroup]:
+        """The parameters that get weight decay, or a learning rate of their own."""
+
+    def batches(
+        self, events: Events, batch_size: int, rng: Generator | None
+    ) -> Iterator[batching.Batch]:
+        """The text, as the network is given it."""
+        cut = batching.of_running_text if self._module_reads_across else batching.of_sentences
+        return cut(events, batch_size, rng, self.chosen.truncation)
 
     def __post_init__(self) -> None:
-        for name, value in list(vars(self).items()):
-            if isinstance(value, np.generic):  # Such as from a sweep over np.arange.
-                setattr(self, name, value.item())
-        for name in ("epochs", "batch_size"):
-            if getattr(self, name) is not None:
-                check_whole(name, getattr(self, name))
-        check_whole("patience", self.patience)
-        check_whole("seed", self.seed, least=0, below=2**62)
-        check_number("weight_decay", self.weight_decay, zero=True, below=STEPS_PER_EPOCH)
-        check_number("learning_rate", self.learning_rate)
-        check_flag("low_precision", self.low_precision)
+        self.check_settings()
+
+    def check_settings(self) -> None:
+        """Refuse a setting that no network could be trained with."""
+        for name, value in vars(given_settings(self)).items():
+            may_be_none = name == "clip" or getattr(type(self), name, None) is None
+            if name in _CHECKS and not (value is None and may_be_none):
+                _CHECKS[name](name, value)
         try:
             torch.ones(1, device=self.device).item()
         except (RuntimeError, AssertionError, TypeError, ImportError) as error:
@@ -165,88 +152,122 @@ class TrainedLM(LanguageModel, FollowsTheText):
                 f"torch cannot use device={self.device!r} here. Try 'cpu'.", argument="device"
             ) from error
 
-    def _settings_to_save(self) -> dict[str, Any]:
-        settings = self._fitted_with.items()
-        return {name: value for name, value in settings if name not in OF_THE_MACHINE}
+    @abstractmethod
+    def _new_module(self, events: Events) -> nn.Module:
+        """An untrained module for these training events."""
+
+    def _advance(self, ids: Ints, state: Any) -> tuple[Any, Any]:
+        """The prediction after these further inputs, and a state to go on from. None starts."""
+        module = self._module.eval()
+        for piece in training.to_tensor(ids, module).split(batching.LONGEST_CALL):
+            q, state = module(piece[None], state)
+        return q, state
+
+    def _events(self, text: Text) -> Events:
+        """Those that the module reads, up to the end of the text's last sentence."""
+        return Events.of(text if self._module_reads_across else text[-1:], self.vocab)
+
+    def _predictor(self, earlier: Text) -> Callable[[Sentence], Any]:
+        """The prediction after a sentence as it grows. Each word is read only once."""
+        unread, read, state = self._events([*earlier, []]).previous.tolist(), 0, None
+
+        def predict(words: Sentence) -> Any:
+            nonlocal unread, read, state
+            q, state = self._advance(np.array(unread + self.vocab.ids(words[read:])), state)
+            unread, read = [], len(words)
+            return q
+
+        return predict
+
+    def _reader(self, earlier: Text) -> Reader:
+        predict = self._predictor(earlier)
+        return scoring()(lambda words: predict(words).last_probs())
+
+    def _distributions(self, text: Text, places: Sequence[Place]) -> Iterator[Floats]:
+        if not self._module_reads_across:
+            yield from super()._distributions(text, places)
+            return
+        events, read, state = self._events(text), 0, None
+        for number, position in places:
+            end = events.starts[number] + position + 1
+            with scoring():
+                q, state = self._advance(events.previous[read:end], state)
+                probs, read = q.last_probs(), end
+            yield probs
+
+    @property
+    def _module_reads_across(self) -> bool:
+        return bool(getattr(self.chosen, "across_sentences", False))
+
+    @property
+    def _reads_across(self) -> bool:
+        chosen = vars(self).get("chosen")
+        return bool(getattr(chosen, "across_sentences", self.across_sentences))
+
+    def _stored_settings(self) -> dict[str, Any]:
+        """All but those that belong to the machine."""
+        chosen = vars(self.chosen)
+        return {name: chosen[name] for name in chosen if name not in ("device", "low_precision")}
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class NeuralLM(TrainedLM):
     """The settings that shape the package's own networks. `TrainedLM` has those for training.
 
-    embedding_size: d, the length of a word's vector.
-    hidden_size, layers: the width and number of the hidden layers.
-    direct: let the output layer see the word vectors as well as the last hidden layer.
-    tied: use E for the output layer too.
-    output: "banded" or "full". Both are exact; see `lmcourse.models.neural.output`.
-    dropout: the share of word-vector and hidden entries set to 0 in each training step.
+    Args:
+        embedding_size: d, the length of a word's vector.
+        hidden_size: the width of a hidden layer.
+        layers: the number of hidden layers.
+        direct: let the output layer see the word vectors as well as the last hidden layer.
+        tied: score the words with E, after a projection down to d numbers. If False, the output
+            layer has a matrix V of its own, with no projection, and the input is not scaled.
+        output: "banded" or "full". Both are exact softmaxes: see `lmcourse.models.neural.output`.
+        dropout: the share of word-vector and hidden entries set to 0 in each training step.
     """
 
-    embedding_size: int = usual(96)
-    hidden_size: int = usual(192)
-    layers: int = usual(1)
+    embedding_size: int | None = None
+    hidden_size: int | None = None
+    layers: int | None = None
     direct: bool = False
     tied: bool = True
     output: str = "banded"
-    dropout: float = usual(0.1)
+    dropout: float | None = None
 
-    _fewest_layers: ClassVar[int] = 1
-
-    @abstractmethod
-    def _network(self, counts: Tensor, shape: Shape) -> Network:
-        """An untrained network of this family."""
-
-    def build(self, counts: Floats | Ints) -> Network:
-        """An untrained network for a vocabulary with these training counts."""
-        sizes = self.embedding_size, self.hidden_size, self.layers
-        shape = Shape(*sizes, bool(self.direct), self.tied, self.dropout, self.output == "banded")
-        try:
-            with training.seeded(self.seed, torch.device("cpu")):
-                network = self._network(torch.tensor(counts, dtype=torch.float32), shape)
-            return network.to(self.device)
-        except (RuntimeError, MemoryError) as error:
-            raise CourseError("This network does not fit in memory. Try smaller sizes.") from error
+    Network: ClassVar[Any]  # The family's torch module.
 
     @property
     def embeddings(self) -> Floats:
         """(|V|, d) the word vectors, in vocabulary order."""
-        self.require_fitted()
-        return self.network.E[:-1].detach().cpu().double().numpy()
+        return np.asarray(self.network.E[:-1].detach().cpu().double())
 
-    def _start_network(self, events: Events) -> Trainable:
-        self.network = self.build(np.bincount(events.targets, minlength=len(self.vocab)))
-        return self.network
+    def param_groups(self) -> list[ParamGroup]:
+        """The word vectors are most of the parameters and have the least evidence, so decay."""
+        return [ParamGroup([p for p in (self.network.E, self.network.V) if p is not None])]
 
-    @property
-    def _trained_network(self) -> Trainable:
-        return self.network
+    def _new_module(self, events: Events) -> nn.Module:
+        return self._build(np.bincount(events.targets, minlength=len(self.vocab)), self.chosen)
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_whole("embedding_size", self.embedding_size)
-        check_whole("hidden_size", self.hidden_size)
-        check_whole("layers", self.layers, least=self._fewest_layers)
-        check_choice("output", self.output, ("banded", "full"))
-        check_number("dropout", self.dropout, zero=True, below=1)
-
-    def _fewest_weights(self) -> int:
-        """A lower bound on the number of weights between the two ends."""
-        inputs = self.embedding_size * getattr(self, "context", 1)
-        hidden = self.hidden_size if self.layers else 1
-        return inputs * hidden + hidden**2 * max(self.layers - 1, 0)
+    @classmethod
+    def _build(cls, counts: Ints, settings: Settings) -> nn.Module:
+        try:
+            with seeded(settings.seed):
+                module: nn.Module = cls.Network(torch.tensor(counts).float(), settings)
+            return module.to(settings.device)
+        except (RuntimeError, MemoryError) as error:
+            raise CourseError("This network does not fit in memory. Try smaller sizes.") from error
 
     def _parts(self) -> Parts:
-        state = self.network.state_dict()
-        return self._settings_to_save(), {key: value.cpu().numpy() for key, value in state.items()}
+        weights = {name: w.cpu().numpy() for name, w in self.network.state_dict().items()}
+        return self._stored_settings(), weights
 
     @classmethod
     def _from_parts(cls, stored: Stored) -> Self:
-        model, counts = cls(**stored.settings), np.ones(len(stored.vocab))
-        # The settings must not ask for a far larger network than the arrays could fill.
-        least = max(model.embedding_size * len(counts), model._fewest_weights())
-        require(least <= sum(array.size for array in stored.arrays.values()))
-        require(are_finite(*stored.arrays.values()))
-        model.network = model.build(counts).eval()
-        state = model.network.state_dict()
-        model.network.load_state_dict({k: state[k].new_tensor(a) for k, a in stored.arrays.items()})
+        model, arrays = cls(**stored.settings), stored.arrays
+        # Damaged settings must not make us build a far larger network than the file holds.
+        longest = max(length for array in arrays.values() for length in array.shape)
+        require(all(stored.settings.get(name, 0) <= longest for name in _SIZES))
+        require(stored.settings.get("layers", 0) <= len(arrays) and are_finite(*arrays.values()))
+        model.chosen = given_settings(model)
+        model._module = cls._build(np.ones(len(stored.vocab), np.int64), model.chosen).eval()
+        model._module.load_state_dict({name: torch.tensor(a) for name, a in arrays.items()})
         return model

@@ -1,113 +1,125 @@
-"""Feeding a text to a network in batches: by windows of words, by sentences, or as running text."""
+"""Cutting a text into batches: of fixed contexts, of sentences, of running text, or of windows.
+
+Each function gives every event exactly once. `rng` shuffles for training, and is None for scoring.
+"""
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
-from torch import Tensor
+from numpy.random import Generator
 
 from lmcourse.models.events import Events, Ints
-from lmcourse.models.neural.network import Network
+from lmcourse.text.vocab import STOP_ID
 
-# A recurrent cell's h, an LSTM's (h, c), or a Transformer's keys and values.
-State = Tensor | tuple[Tensor, ...] | None
-FEWEST_STREAMS = 24  # With fewer, a batch would be about too few subjects.
-_MOST_STEPS = 256  # In one call, when running text is scored.
-
-
-class ByWindows(Network):
-    """For a `forward` that takes the last `context` words of each event."""
-
-    context: int
-
-    def read(
-        self, events: Events, batch_size: int, rng: np.random.Generator | None = None
-    ) -> Iterator[tuple[Ints, Tensor]]:
-        contexts = events.contexts(self.context)
-        order = rng.permutation(len(events)) if rng else np.arange(len(events))
-        for batch in np.array_split(order, math.ceil(len(events) / batch_size)):
-            yield batch, self(contexts[batch])
-
-    def read_last(self, events: Events) -> Tensor:
-        h: Tensor = self(events.contexts(self.context)[-1:])
-        return h[0]
-
-    def read_on(self, ids: Ints, state: Ints | None) -> tuple[Tensor, Ints]:
-        before = np.full(self.context, len(self.E) - 1) if state is None else state
-        window = np.append(before, ids)[-self.context :]
-        return self(window[None])[0], window
+PADDING = -100  # The target that torch's cross-entropy ignores.
+FEWEST_STREAMS = 24  # With fewer, a batch of running text would be about too few subjects.
+LONGEST_CALL = 256  # The most positions in one call, when running text is scored.
 
 
-class BySentences(Network):
-    """For a `forward` that carries a state. Gradients flow back at most `truncation` words.
+class Batch(NamedTuple):
+    """The input to one call of a network, and what it should predict."""
 
-    The state starts afresh in each sentence, unless `across`: then `<s>` is just another input.
+    inputs: Ints  # (batch, time) ids
+    targets: Ints  # The id of y, or PADDING, for each of the network's predictions, row by row.
+    events: Ints  # The place in the text of each target that is not padding.
+    continues: bool = False  # Whether each row goes on from that row of the last batch.
+
+
+def of_contexts(
+    events: Events, batch_size: int, rng: Generator | None, context: int
+) -> Iterator[Batch]:
+    """A row for each event, which holds the last `context` words."""
+    contexts = events.contexts(context)
+    order = rng.permutation(len(events)) if rng else np.arange(len(events))
+    for rows in np.array_split(order, math.ceil(len(events) / batch_size)):
+        yield Batch(contexts[rows], events.targets[rows], rows)
+
+
+def of_sentences(
+    events: Events, batch_size: int, rng: Generator | None, truncation: int
+) -> Iterator[Batch]:
+    """A row for each sentence. One longer than `truncation` goes on in the next batch."""
+    # If most of the text is in such sentences, as text in letters is, then it is their pieces that
+    # must fill a batch.
+    mostly_long = events.lengths[events.lengths > truncation].sum() > len(events) / 2
+    at_once = truncation if mostly_long else math.inf
+    for rows in group_by_length(events.lengths, batch_size, rng, at_once):
+        yield from _side_by_side(events, events.starts[rows], events.lengths[rows], truncation)
+
+
+def of_running_text(
+    events: Events, batch_size: int, rng: Generator | None, truncation: int
+) -> Iterator[Batch]:
+    """A row for each stream of consecutive sentences, in which `<s>` is just another input."""
+    if rng is None:  # One stream, so that no score depends on where the text was cut.
+        starts, steps = np.array([0]), min(batch_size, LONGEST_CALL)
+    else:  # Streams that begin at sentences, evenly spread from a random place.
+        steps = min(truncation, max(batch_size // FEWEST_STREAMS, min(batch_size, 16)))
+        streams = batch_size // steps
+        places = (rng.random() + np.arange(streams)) / streams * len(events)
+        starts = np.unique(events.starts[np.searchsorted(events.starts, places, side="right") - 1])
+    return _side_by_side(events, starts, np.diff(starts, append=starts[0] + len(events)), steps)
+
+
+def of_windows(
+    events: Events, batch_size: int, rng: Generator | None, window: int, across: bool
+) -> Iterator[Batch]:
+    """For a module with no state: rows of at most `window` inputs, each beginning with `<s>`."""
+    places = np.arange(len(events))
+    # For each event, the place at which its row begins. Most rows are whole sentences.
+    if not across:
+        begins = places - events.positions + window_start(events.positions, window)
+    elif rng is None:
+        begins = window_start(places, window)
+    else:  # Overlapping rows would double the training time. The cuts move in each epoch instead.
+        into_row = (places + rng.integers(window)) % (window - 1)
+        begins = np.maximum(places - into_row - 1, 0)
+    starts, first_scored, count = np.unique(begins, return_index=True, return_counts=True)
+    ends = first_scored + count
+    for rows in group_by_length(ends - starts, batch_size, rng):
+        places = starts[rows, None] + np.arange((ends - starts)[rows].max())
+        real = places < ends[rows, None]
+        scored = real & (places >= first_scored[rows, None])
+        places = np.where(real, places, 0)
+        inputs = np.where(real, events.previous[places], STOP_ID)
+        inputs[:, 0] = events.start_id
+        targets = np.where(scored, events.targets[places], PADDING)
+        yield Batch(inputs, targets.ravel(), places[scored])
+
+
+def window_start(positions: Ints, window: int) -> Ints:
+    """For events with this many words before them, how many of those words have left the window.
+
+    >>> window_start(np.arange(10), 4).tolist()
+    [0, 0, 0, 0, 2, 2, 4, 4, 6, 6]
     """
-
-    truncation: int
-
-    def read(
-        self, events: Events, batch_size: int, rng: np.random.Generator | None = None
-    ) -> Iterator[tuple[Ints, Tensor]]:
-        previous = events.back(1)
-        for starts, lengths, stride in self._side_by_side(events, batch_size, rng):
-            state = None
-            for first in range(0, lengths.max(), stride):
-                steps = np.arange(first, min(first + stride, lengths.max()))[:, None]
-                real = steps < lengths  # (steps, sentences): False for the padding after an end.
-                indices = np.where(real, (starts + steps) % len(events), 0)
-                h, state = self(previous[indices], state)
-                state = (
-                    tuple(s.detach() for s in state) if isinstance(state, tuple) else state.detach()
-                )
-                kept = self.tensor(np.flatnonzero(real))
-                yield indices[real], h.flatten(0, 1).index_select(0, kept)
-
-    def read_last(self, events: Events) -> Tensor:
-        first = 0 if self.across else events.starts[-1]
-        return self.read_on(events.back(1)[first:], None)[0]
-
-    def read_on(self, ids: Ints, state: State) -> tuple[Tensor, State]:
-        for first in range(0, len(ids), _MOST_STEPS):
-            h, state = self(ids[first : first + _MOST_STEPS, None], state)
-        return h[-1, 0], state
-
-    def _side_by_side(
-        self, events: Events, batch_size: int, rng: np.random.Generator | None
-    ) -> Iterator[tuple[Ints, Ints, int]]:
-        """Runs of events to read together: their starts, their lengths, and the steps to a call."""
-        if not self.across:
-            # If most of the text is in sentences that take several steps, as text in letters is, a
-            # batch of whole sentences would leave each step with a few short pieces.
-            is_long = events.lengths[events.lengths > self.truncation].sum() > len(events) / 2
-            at_once = self.truncation if is_long else math.inf
-            for sentences in batches_by_length(events.lengths, batch_size, rng, at_once):
-                yield events.starts[sentences], events.lengths[sentences], self.truncation
-        elif rng is None:  # One run, so that no score depends on where the text was cut.
-            yield np.array([0]), np.array([len(events)]), min(batch_size, _MOST_STEPS)
-        else:
-            stride = min(self.truncation, max(batch_size // FEWEST_STREAMS, min(batch_size, 16)))
-            starts = stream_starts(events, batch_size // stride, rng)
-            yield starts, np.diff(starts, append=starts[0] + len(events)), stride
+    stride = window // 2
+    return np.maximum((positions - window) // stride + 1, 0) * stride
 
 
-def stream_starts(events: Events, count: int, rng: np.random.Generator) -> Ints:
-    """Up to `count` starts of sentences, evenly spread round the text from a random place."""
-    places = (rng.random() + np.arange(count)) / count * len(events)
-    return np.unique(events.starts[np.searchsorted(events.starts, places, side="right") - 1])
+def _side_by_side(events: Events, starts: Ints, lengths: Ints, steps: int) -> Iterator[Batch]:
+    """Runs of events, `steps` positions to a batch. A run may wrap round the end of the text."""
+    for first in range(0, lengths.max(), steps):
+        time = np.arange(first, min(first + steps, lengths.max()))
+        real = time < lengths[:, None]  # False for the padding after a run's end.
+        places = np.where(real, (starts[:, None] + time) % len(events), 0)
+        targets = np.where(real, events.targets[places], PADDING)
+        yield Batch(events.previous[places], targets.ravel(), places[real], continues=first > 0)
 
 
-def batches_by_length(
-    lengths: Ints, batch_size: int, rng: np.random.Generator | None, at_once: float = math.inf
+def group_by_length(
+    lengths: Ints, batch_size: int, rng: Generator | None, at_once: float = math.inf
 ) -> list[Ints]:
     """Group sentences of like length, so that little of a batch is padding.
 
-    A batch has about `batch_size` places, padding included, or else is one longer sentence. Only
+    A group has about `batch_size` places, padding included, or else is one longer sentence. Only
     the first `at_once` places of each sentence count.
 
-    >>> [batch.tolist() for batch in batches_by_length(np.array([9, 2, 3, 2]), 6, None)]
+    >>> [group.tolist() for group in group_by_length(np.array([9, 2, 3, 2]), 6, None)]
     [[1, 3], [2], [0]]
-    >>> [batch.tolist() for batch in batches_by_length(np.array([9, 2, 3, 2]), 6, None, 3)]
+    >>> [group.tolist() for group in group_by_length(np.array([9, 2, 3, 2]), 6, None, 3)]
     [[1, 3], [2, 0]]
     """
     order = rng.permutation(len(lengths)) if rng else np.arange(len(lengths))
@@ -116,5 +128,5 @@ def batches_by_length(
     for i, length in enumerate(lengths[order].tolist()):
         if i > cuts[-1] and (i + 1 - cuts[-1]) * min(length, at_once) > batch_size:
             cuts.append(i)
-    batches = np.split(order, cuts[1:])
-    return [batches[i] for i in rng.permutation(len(batches))] if rng else batches
+    groups = np.split(order, cuts[1:])
+    return [groups[i] for i in rng.permutation(len(groups))] if rng else groups

@@ -1,6 +1,7 @@
 """A trained network that looks back at its own earlier states: the simplest use of attention."""
 
 from collections.abc import Iterable, Iterator
+from copy import deepcopy
 from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple, Self
 
@@ -10,14 +11,15 @@ from scipy.optimize import minimize
 from torch import Tensor
 
 from lmcourse.errors import bad_argument, check_whole
-from lmcourse.models.base import LanguageModel, Reader, Text
-from lmcourse.models.checking import checked_log_probs, is_wholly_ours
-from lmcourse.models.contract import fitting, in_package, owner_of, with_known_words
+from lmcourse.models.base import LanguageModel, Reader, Text, has_fast_path
+from lmcourse.models.checking import checked_log_probs, checks_its_parts
+from lmcourse.models.contract import all_or_nothing, fitting, with_known_words
 from lmcourse.models.events import Events, Floats, Ints
-from lmcourse.models.mixture import held_copy
 from lmcourse.models.modelfile import Parts, Stored, are_finite, describe, prefixed, require
 from lmcourse.models.neural.base import TrainedLM
-from lmcourse.models.neural.training import SCORING_BATCH, predicting, within_quota
+from lmcourse.models.neural.batching import PADDING
+from lmcourse.models.neural.runtime import scoring, within_quota
+from lmcourse.models.neural.training import SCORING_BATCH, predictions
 from lmcourse.text.corpus import Corpus
 from lmcourse.text.vocab import Sentence
 
@@ -32,7 +34,7 @@ class Tuned(NamedTuple):
 
 
 _BOUNDS = [(0, 50), (0, 3), (0, 2), (-20, 10)]
-_MOST = 0.99  # The cache's greatest share, so that every word stays possible.
+_LARGEST_SHARE = 0.99  # So that every word stays possible.
 _PAIRS_AT_ONCE = 2**19
 _PAIRS_TO_TUNE_ON = 2**24
 
@@ -42,7 +44,7 @@ class CacheLM(LanguageModel):
     """A fitted network, mixed with the words that followed its most similar recent states.
 
     Each of the last `window` events i, in this sentence or an earlier one, had a state h_i and a
-    word y_i. With h the present state:
+    word y_i. With h the present state::
 
         s_i = sharpness (cos(h, h_i) - 1) - fading ln(the distance back to i)
         a = softmax(s)
@@ -53,8 +55,9 @@ class CacheLM(LanguageModel):
     (2017), whose cache has no fading and a fixed share. `fit` leaves the network as it is, and
     chooses the four numbers, which are then `tuned`, on validation text.
 
-    model: a fitted `RNNLM`, `TransformerLM`, `BengioLM`, `EmbeddingLM` or `TorchLM`.
-    window: how many events are remembered.
+    Args:
+        model: a fitted `RNNLM`, `TransformerLM`, `BengioLM`, `EmbeddingLM` or `TorchLM`.
+        window: how many events are remembered.
 
     >>> import lmcourse as lm
     >>> toy = lm.load_corpus("toy")
@@ -86,7 +89,9 @@ class CacheLM(LanguageModel):
         return np.asarray((1 - share.item()) * q_network + share.item() * q_cache)
 
     @fitting
+    @all_or_nothing
     def fit(self, corpus: Corpus) -> Self:
+        self.__post_init__()  # The settings may have been changed.
         if self.model.vocab != corpus.vocab:
             raise bad_argument("corpus", "has another vocabulary than the network. Use its own.")
         self.tuned, events = Tuned(), Events.of(corpus.valid, self.vocab)
@@ -111,10 +116,11 @@ class CacheLM(LanguageModel):
         self.tuned = Tuned(*best.x.tolist())
         return self
 
+    @checks_its_parts
     def log_probs(self, sentences: Iterable[Sentence]) -> Floats:
         events = Events.of(sentences, self.vocab)
         log_q = torch.tensor(checked_log_probs(self.model, events.sentences))
-        with predicting():
+        with scoring():
             for rows, cosines, same in self._blocks(events):
                 log_q[rows] = _log_probs(log_q[rows], cosines, same, torch.tensor(self.tuned))
         return log_q.numpy()
@@ -126,17 +132,17 @@ class CacheLM(LanguageModel):
 
     def _keys(self, events: Events) -> Tensor:
         """(N, width) each event's state, at length 1 and on the CPU."""
-        network, keys = self.model._trained_network.eval(), torch.empty(0)
-        with predicting():
-            for batch, h in network.read(events, SCORING_BATCH):
-                found = network.key(h).cpu().float()
+        keys, batches = torch.empty(0), self.model.batches(events, SCORING_BATCH, None)
+        with scoring():
+            for batch, q in predictions(self.model._module, batches):
+                found = q.keys().cpu().float()[batch.targets != PADDING]
                 keys = keys if len(keys) else torch.empty(len(events), found.shape[1])
-                keys[batch] = found
+                keys[batch.events] = found
         return keys
 
     def _remember(self, text: Text) -> tuple[Tensor, Ints]:
         """The keys and words of the last `window` + 1 events."""
-        if not self.model._trained_network.across:  # Then older sentences sway no key.
+        if not self.model._module_reads_across:  # Then older sentences sway no key.
             reach = np.cumsum([len(words) + 1 for words in reversed(text)])
             text = text[-1 - int(np.searchsorted(reach, self.window + 1)) :]
         events = Events.of(text, self.vocab)
@@ -163,23 +169,23 @@ class CacheLM(LanguageModel):
             cosines = every.as_strided((len(every), window), (len(reach) + 1, 1))  # The band.
             yield rows, cosines, words[reach].unfold(0, window, 1) == words[rows, None]
 
-    def _sampling_reader(self, earlier: Text) -> Reader:
-        network, vector_after = self.model._trained_network, self.model._vector_reader(earlier)
-        is_softmax = in_package(owner_of(self.model, "next_word_probs"))  # And not a subclass's.
+    def _reader(self, earlier: Text) -> Reader:
+        if not has_fast_path(self.model, "_reader"):
+            return super()._reader(earlier)
+        predict = self.model._predictor(earlier)
         keys, words = self._remember([*earlier, []])
         keys, words, done = keys[:-1], words[:-1], 0
 
+        @scoring()
         def next_word_probs(context: list[str]) -> Floats:
             nonlocal keys, words, done
-            with predicting():
-                for length in range(done, len(context) + 1):
-                    h = vector_after(context[:length])
-                    keys = torch.cat([keys[-self.window :], network.key(h).cpu().float()[None]])
-                    if length:
-                        words = np.append(words, self.vocab[context[length - 1]])[-self.window :]
-                q = network.softmax(h) if is_softmax else self.model._distribution(context, earlier)
+            for length in range(done, len(context) + 1):
+                q = predict(context[:length])
+                keys = torch.cat([keys[-self.window :], q.keys()[-1:].cpu().float()])
+                if length:
+                    words = np.append(words, self.vocab[context[length - 1]])[-self.window :]
             done = len(context) + 1
-            return self._mixed(q, keys, words)
+            return self._mixed(q.last_probs(), keys, words)
 
         return next_word_probs
 
@@ -192,8 +198,7 @@ class CacheLM(LanguageModel):
             )
         self.model.require_fitted()
         check_whole("window", self.window)
-        self.model, self.window = held_copy(self.model), int(self.window)
-        self._runs_users_code = not is_wholly_ours(self.model)
+        self.model, self.window = deepcopy(self.model), int(self.window)
         self.reads_spelling = self.model.reads_spelling
 
     def _parts(self) -> Parts:
@@ -216,7 +221,7 @@ def _attend(cosines: Tensor, tuned: Tensor) -> tuple[Tensor, Tensor]:
     distance = torch.arange(cosines.shape[-1], 0, -1, dtype=cosines.dtype)
     s = sharpness * (cosines.nan_to_num() - 1) - fading * distance.log()
     s = s.masked_fill(cosines.isnan(), -torch.inf)
-    return s.softmax(-1), _MOST * torch.sigmoid(bias + trust * s.logsumexp(-1))
+    return s.softmax(-1), _LARGEST_SHARE * torch.sigmoid(bias + trust * s.logsumexp(-1))
 
 
 def _log_probs(log_q_network: Tensor, cosines: Tensor, same: Tensor, tuned: Tensor) -> Tensor:

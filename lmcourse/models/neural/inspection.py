@@ -1,7 +1,10 @@
 """Trying a user's module on made-up ids, so that a fault is named before it costs any training."""
 
+import random
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from copy import deepcopy
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +16,8 @@ from lmcourse.errors import CourseError, bad_argument
 from lmcourse.models.checking import FLOOR, TOLERANCE
 from lmcourse.models.events import Floats, Ints
 from lmcourse.models.neural.adapter import Adapter, module_error, nan_error, one_line
-from lmcourse.models.neural.training import predicting
+from lmcourse.models.neural.runtime import scoring, seeded
+from lmcourse.models.neural.training import to_tensor
 
 _ROWS = 2
 _HOW_TO_REGISTER = (
@@ -54,38 +58,49 @@ def claim(module: nn.Module) -> None:
     _TRAINED.update(dict.fromkeys(trainable, True))
 
 
-def check_scores(adapter: Adapter) -> None:
-    """Refuse a module unless each position's scores depend only on its own row, up to there."""
-    ids, others = _made_up(adapter, seed=0), _made_up(adapter, seed=1)
-    usual = _log_probs(adapter, ids)
-
-    def moves(changed: Ints, part: tuple[slice, slice]) -> bool:
-        return not np.allclose(_log_probs(adapter, changed)[part], usual[part], 0, TOLERANCE)
-
-    if moves(ids, np.s_[:, :]):
+def check_causal(adapter: Adapter) -> None:
+    """Refuse a module unless each position's logits depend only on its own row, up to there."""
+    ids = _made_up(adapter, seed=0)
+    in_eval, in_training = partial(_log_probs, adapter), partial(_log_probs_in_training, adapter)
+    if _differ(in_eval(ids), in_eval(ids)):
         raise module_error(
             "gives other scores each time, even in eval mode. Make every layer, nn.Dropout too, in "
             "__init__, and keep no state from one call to the next."
         )
-    if moves(np.vstack([ids[:1], others[1:]]), np.s_[:1, :]) or moves(
-        np.vstack([others[:-1], ids[-1:]]), np.s_[-1:, :]
-    ):
+    _refuse_leaks(adapter, in_eval, training=False)
+    if not _differ(in_training(ids), in_training(ids)):  # Noise that no seed fixes hides a leak.
+        _refuse_leaks(adapter, in_training, training=True)
+
+
+def _refuse_leaks(adapter: Adapter, run: Callable[[Ints], Floats], *, training: bool) -> None:
+    ids, others = _made_up(adapter, seed=0), _made_up(adapter, seed=1)
+    expected, when = run(ids), " in training mode" if training else ""
+    first_row = run(np.vstack([ids[:1], others[1:]]))[0]
+    last_row = run(np.vstack([others[:-1], ids[-1:]]))[-1]
+    if _differ(first_row, expected[0]) or _differ(last_row, expected[-1]):
         raise module_error(
-            "mixes the sentences of a batch: one row's scores change with another row. Its input "
-            "is (batch, time), so give recurrent and attention layers batch_first=True."
+            f"mixes the sentences of a batch{when}: one row's scores change with another row. Its "
+            "input is (batch, time), so give recurrent and attention layers batch_first=True."
         )
     last = ids.shape[1] - 1
     for t in [t for t in range(1, last + 1) if t < 6 or t == last or t.bit_count() == 1]:
-        before = np.s_[:, :t]
-        if moves(np.hstack([ids[:, :t], others[:, t:]]), before) or moves(ids[before], before):
+        trials = [np.hstack([ids[:, :t], others[:, t:]])]
+        if not training:  # In training, a shorter input would get other dropout.
+            trials.append(ids[:, :t])
+        if any(_differ(run(trial)[:, :t], expected[:, :t]) for trial in trials):
             raise module_error(
-                f"looks ahead: its scores up to position {t - 1} change with the inputs after it, "
-                "which hold the words to predict. Give attention a causal mask, pad a convolution "
-                "on the left only, and use no bidirectional layer, and no mean or norm over time."
+                f"looks ahead{when}: its scores up to position {t - 1} change with the inputs "
+                "after it, which hold the words to predict. Give attention a causal mask, pad a "
+                "convolution on the left only, and use no bidirectional layer, and no mean or norm "
+                "over time."
             )
 
 
-def check_training(adapter: Adapter) -> None:
+def _differ(first: Floats, second: Floats) -> bool:
+    return not np.allclose(first, second, rtol=0, atol=TOLERANCE)
+
+
+def check_gradients(adapter: Adapter) -> None:
     """Refuse a module whose output is not scores, or through which a gradient cannot flow."""
     try:
         trial = deepcopy(adapter).train()  # A copy, as a module may keep parts of its last graph.
@@ -94,7 +109,7 @@ def check_training(adapter: Adapter) -> None:
             f"cannot be copied, which averaging its weights needs: {one_line(error)}."
         ) from error
     with torch.enable_grad():
-        scores = trial(_made_up(adapter, seed=0))
+        scores = trial.logits(to_tensor(_made_up(adapter, seed=0), trial))
         if not scores.requires_grad:
             raise module_error(
                 "gives scores that have no gradient. Compute them from its parameters, with no "
@@ -140,9 +155,36 @@ def _made_up(adapter: Adapter, seed: int) -> Ints:
     return ids
 
 
-def _log_probs(adapter: Adapter, ids: Ints) -> Floats:
-    with predicting():
-        found: Floats = adapter.eval()(ids).cpu().double().log_softmax(-1).numpy()
+def _log_probs(adapter: Adapter, ids: Ints, *, training: bool = False) -> Floats:
+    adapter.train(training)
+    for layer in adapter.modules():
+        if isinstance(layer, nn.modules.batchnorm._BatchNorm):
+            layer.eval()  # Its statistics pool the whole batch, which is no leak worth refusing.
+    with scoring():
+        logits = adapter.logits(to_tensor(ids, adapter))
+    found: Floats = logits.cpu().double().log_softmax(-1).numpy()
     if np.isnan(found).any():
         raise nan_error()
     return np.maximum(found, FLOOR)
+
+
+def _log_probs_in_training(adapter: Adapter, ids: Ints) -> Floats:
+    """In training mode, with the same dropout at every call, and leaving the module as it was."""
+    weights = deepcopy(adapter.state_dict())
+    with seeded(0, next(adapter.parameters()).device), _other_generators_seeded():
+        found = _log_probs(adapter, ids, training=True)
+    adapter.eval().load_state_dict(weights)
+    return found
+
+
+@contextmanager
+def _other_generators_seeded() -> Iterator[None]:
+    """A module may draw from Python's or numpy's global generator, as to skip a layer."""
+    python, numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
+    random.seed(0)
+    np.random.seed(0)  # noqa: NPY002
+    try:
+        yield
+    finally:
+        random.setstate(python)
+        np.random.set_state(numpy)  # noqa: NPY002

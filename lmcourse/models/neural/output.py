@@ -1,8 +1,9 @@
 """The output layer: from a vector h to a distribution over the vocabulary.
 
 The plain softmax scores every word for every event, and that is most of a small model's work. The
-*banded* softmax makes the choice in two steps. The first picks either one of the commonest words
-or a band of rarer ones, and the second picks a word within that band:
+*banded* softmax, a hierarchical softmax of two levels, makes the choice in two steps. The first
+picks either one of the commonest words or a band of rarer ones, and the second picks a word within
+that band:
 
     q(y | h) = q(the band of y | h) q(y | its band, h)
 
@@ -11,13 +12,14 @@ the first step and y's own band, and by Zipf's law most events end at the first 
 band, this is the plain softmax.
 """
 
+from dataclasses import dataclass
 from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, linear
+from torch.nn.functional import cross_entropy, linear, normalize
 
-INITIAL_SPREAD = 0.1
+from lmcourse.models.events import Floats
 
 
 def band_edges(size: int) -> list[int]:
@@ -33,11 +35,45 @@ def band_edges(size: int) -> list[int]:
     return [*edges, size]
 
 
-class Output(nn.Module):
-    """A softmax in bands. It is handed the words' (|V|, d) vectors, so that they can be tied."""
+@dataclass
+class Prediction:
+    """q(y | x) at each of n positions. Only the logits that a method needs are computed."""
+
+    h: Tensor  # (n, width)
+    steps: list[tuple[Tensor, Tensor]]  # The first step's matrix and bias, then each rare band's.
+    edges: list[int]
+
+    def cross_entropy(self, targets: Tensor) -> Tensor:
+        """(n,) -ln q(y | x) for each target y, and 0 where the target is padding."""
+        first, *rare = self.steps
+        band = torch.bucketize(targets, targets.new_tensor(self.edges[1:]), right=True)
+        choices = torch.where(band == 0, targets, self.edges[1] + band - 1)
+        losses = cross_entropy(linear(self.h, *first), choices, reduction="none")
+        for number, step in enumerate(rare, start=1):
+            rows = (band == number).nonzero()[:, 0]
+            if len(rows):  # On Apple's GPUs, index_add with no rows returns unset memory.
+                logits = linear(self.h.index_select(0, rows), *step)
+                within = cross_entropy(logits, targets[rows] - self.edges[number], reduction="none")
+                losses = losses.index_add(0, rows, within)
+        return losses
+
+    def last_probs(self) -> Floats:
+        """(|V|,) the distribution at the last position, normalised in double precision."""
+        first, *rare = (linear(self.h[-1], *step).cpu().double().softmax(0) for step in self.steps)
+        common, bands = first[: self.edges[1]], first[self.edges[1] :]
+        within_bands = [share * probs for share, probs in zip(bands, rare, strict=True)]
+        return torch.cat([common, *within_bands]).numpy()
+
+    def keys(self) -> Tensor:
+        """(n, width) the vectors that a cache compares, at length 1."""
+        return normalize(self.h, dim=-1)
+
+
+class BandedSoftmax(nn.Module):
+    """softmax(V h + b). It holds b, and is handed V, so that V can be the word vectors."""
 
     def __init__(self, counts: Tensor, width: int, *, banded: bool) -> None:
-        """The biases start at the log of each word's count, so training begins from a unigram."""
+        """The biases start at the log of each word's share, so training begins from a unigram."""
         super().__init__()
         self.edges = band_edges(len(counts)) if banded else [0, len(counts)]
         self.sizes = [end - start for start, end in pairwise(self.edges)]
@@ -45,32 +81,13 @@ class Output(nn.Module):
         band_shares = torch.tensor([band.sum() for band in shares.split(self.sizes)[1:]])
         self.bias = nn.Parameter(shares.log())
         self.band_bias = nn.Parameter(band_shares.log())
-        self.band_vectors = nn.Parameter(INITIAL_SPREAD * torch.randn(len(band_shares), width))
+        self.band_vectors = nn.Parameter(0.1 * torch.randn(len(band_shares), width))
 
-    def _steps(self, vectors: Tensor) -> list[tuple[Tensor, Tensor]]:
-        """The matrix and bias of the first step, and then of each rarer band."""
-        if len(self.sizes) == 1:
-            return [(vectors, self.bias)]
-        (common, bias), *rare = zip(
-            vectors.split(self.sizes), self.bias.split(self.sizes), strict=True
-        )
-        return [(torch.cat([common, self.band_vectors]), torch.cat([bias, self.band_bias])), *rare]
-
-    def losses(self, h: Tensor, targets: Tensor, vectors: Tensor) -> Tensor:
-        """(n,) -ln q(y | h) for (n, d) vectors h and their (n,) targets."""
-        first, *rare = self._steps(vectors)
-        band = torch.bucketize(targets, targets.new_tensor(self.edges[1:]), right=True)
-        choices = torch.where(band == 0, targets, self.sizes[0] + band - 1)
-        losses = cross_entropy(linear(h, *first), choices, reduction="none")
-        for number, step in enumerate(rare, start=1):
-            members = (band == number).nonzero()[:, 0]
-            scores = linear(h.index_select(0, members), *step)
-            within = cross_entropy(scores, targets[members] - self.edges[number], reduction="none")
-            losses = losses.index_add(0, members, within)
-        return losses
-
-    def distribution(self, h: Tensor, vectors: Tensor) -> Tensor:
-        """(|V|,) q(y | h) for one (d,) vector, normalised in double precision."""
-        first, *rare = (linear(h, *step).cpu().double().softmax(0) for step in self._steps(vectors))
-        common, bands = first[: self.sizes[0]], first[self.sizes[0] :]
-        return torch.cat([common, *(share * band for share, band in zip(bands, rare, strict=True))])
+    def forward(self, h: Tensor, V: Tensor) -> Prediction:
+        """The distributions for (..., width) vectors h, under the (|V|, width) matrix V."""
+        steps: list[tuple[Tensor, Tensor]] = [(V, self.bias)]
+        if len(self.sizes) > 1:
+            steps = list(zip(V.split(self.sizes), self.bias.split(self.sizes), strict=True))
+            common, bias = steps[0]
+            steps[0] = torch.cat([common, self.band_vectors]), torch.cat([bias, self.band_bias])
+        return Prediction(h.flatten(0, -2), steps, self.edges)

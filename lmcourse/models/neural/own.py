@@ -1,43 +1,46 @@
 """A language model made from any torch module."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import KW_ONLY, dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
+from numpy.random import Generator
 from torch import nn
 
-from lmcourse.errors import CourseError, bad_argument, check_flag, check_number, check_whole
-from lmcourse.models.base import Text
-from lmcourse.models.contract import fitting, with_known_words
-from lmcourse.models.events import Events, Floats
+from lmcourse.errors import CourseError, bad_argument, check_whole
+from lmcourse.models.contract import all_or_nothing, fitting
+from lmcourse.models.defaults import TextSize, given_settings
+from lmcourse.models.events import Events, Ints
 from lmcourse.models.modelfile import NeedsMoreError, Parts, Stored, prefixed
 from lmcourse.models.neural import inspection
-from lmcourse.models.neural.adapter import Adapter
+from lmcourse.models.neural.adapter import Adapter, Logits
 from lmcourse.models.neural.base import TrainedLM
-from lmcourse.models.neural.training import Plan, predicting, seeded
+from lmcourse.models.neural.batching import Batch, of_windows, window_start
+from lmcourse.models.neural.runtime import seeded
+from lmcourse.models.neural.training import ParamGroup, to_tensor
 from lmcourse.text.corpus import Corpus
-from lmcourse.text.vocab import Sentence
-
-INNER_RATE = 0.3  # The learning rate of the matrices between the word tables, as a share.
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class TorchLM(TrainedLM):
     """A network of your own, with the package's batching, training, sampling and saving.
 
+    ::
+
         q(y | x) = softmax(module([<s>, x[0], ..., x[-1]])[-1])
 
-    build: `build(size)` returns an `nn.Module` that takes (batch, time) ids to (batch, time, size)
-        scores, before the softmax. Position t scores the word after input t, and must not depend
-        on later inputs. Each row begins with `<s>`, whose id is `size`, and is padded on the right.
-    window: the most inputs that the module is given. In a longer sentence it starts again, with
-        `<s>` and the last half window of words, so time and memory stay in bounds.
-    clip: the greatest length of the gradient, or None for no clipping.
-    across_sentences: let the window run on through the text, with `<s>` between sentences.
+    Args:
+        build: `build(size)` returns an `nn.Module` that takes (batch, time) ids to (batch, time,
+            size) logits. Position t scores the word after input t, and must not depend on later
+            inputs. Each row begins with `<s>`, whose id is `size`, and is padded on the right.
+        window: the most inputs that the module is given. In a longer sentence it starts again,
+            with `<s>` and the last half window of words, so time and memory stay in bounds.
+        clip: the greatest norm of the gradient. None turns clipping off.
+        across_sentences: let the window run on through the text, with `<s>` between sentences.
 
     For the other settings, see `lmcourse.models.neural.base.TrainedLM`. After `fit`, your module
     is `model.network`.
@@ -54,20 +57,12 @@ class TorchLM(TrainedLM):
     window: int = 256
     clip: float | None = 1.0
     across_sentences: bool = False
-    weight_decay: float = 0.7
-    learning_rate: float = 0.02  # torch's word vectors start large, and have far to go.
-
-    @with_known_words
-    def next_word_probs(self, context: Sentence, *, earlier: Text = ()) -> Floats:
-        ids = self._events_until(context, earlier).back(1)  # <s>, and then the words.
-        with predicting():
-            scores, _ = self._adapter.eval().read_on(ids, None)  # (|V|,), from your module.
-            return self._adapter.softmax(scores)
 
     @fitting
+    @all_or_nothing
     def fit(self, corpus: Corpus) -> Self:
         super().fit(corpus)
-        inspection.check_scores(self._adapter)  # Again: weights that start at 0 can hide a fault.
+        inspection.check_causal(self._module)  # Again: weights that start at 0 can hide a fault.
         record = self._fit_record
         if min((row.valid or row.train for row in record.history), default=0) > len(self.vocab):
             record.notes.append(
@@ -76,55 +71,65 @@ class TorchLM(TrainedLM):
             )
         return self
 
-    log_probs = TrainedLM.log_probs  # As `next_word_probs`, in batches.
-
     @property
-    def network(self) -> nn.Module:
+    def network(self) -> Any:
         """Your module, trained."""
-        self.require_fitted()
-        return self._adapter.module
+        return super().network.module
 
-    def plan(self, events: int) -> Plan:
-        return super().plan(events)._replace(clip=self.clip, cell_rate=INNER_RATE)
+    def default_settings(self, text: TextSize) -> dict[str, Any]:
+        """torch's word vectors start large and have far to go, so the learning rate is high."""
+        settings = self.default_schedule(text, largest_batch=512)
+        settings.update(weight_decay=0.7, learning_rate=0.02)
+        return settings
 
-    _label = "Your network"
-    _usual_batch = 512
-    _runs_users_code = True
+    def param_groups(self) -> list[ParamGroup]:
+        """The matrices with a row for each word decay, and the others learn more slowly."""
+        word_tables, others = [], []
+        for parameter in self.network.parameters():
+            if parameter.ndim == 2 and len(parameter) - len(self.vocab) in (0, 1):
+                word_tables.append(parameter)
+            elif parameter.ndim > 1:
+                others.append(parameter)
+        return [ParamGroup(word_tables), ParamGroup(others, lr_scale=0.3, decay_scale=0.0)]
 
-    def _start_network(self, events: Events) -> Adapter:
-        longest = len(events) if self.across_sentences else events.lengths.max()
-        self._adapter = self._untrained(len(self.vocab), min(self.window, longest))
-        inspection.check_training(self._adapter)
-        inspection.claim(self._adapter)
-        return self._adapter
+    def batches(self, events: Events, batch_size: int, rng: Generator | None) -> Iterator[Batch]:
+        """The text, as the network is given it."""
+        return of_windows(events, batch_size, rng, self.chosen.window, self._module_reads_across)
 
-    def _untrained(self, size: int, longest: int) -> Adapter:
-        with seeded(self.seed, torch.device("cpu")):
-            module = inspection.built(self.build, size)
-            adapter = Adapter(module, size, self.window, int(longest)).to(self.device)
-            inspection.check_scores(adapter)
-        adapter.across = self.across_sentences
+    def _advance(self, ids: Ints, state: Ints | None) -> tuple[Logits, Ints]:
+        """The state is the inputs that are still within the window."""
+        inputs = ids if state is None else np.append(state, ids)
+        start = window_start(np.array(len(inputs) - 1), self.chosen.window)
+        inputs = np.append(len(self.vocab), inputs[start + 1 :])
+        q, _ = self._module.eval()(to_tensor(inputs[None], self._module))
+        return Logits(q.logits[-1:]), inputs
+
+    def _new_module(self, events: Events) -> Adapter:
+        longest = len(events) if self._module_reads_across else int(events.lengths.max())
+        adapter = self._untrained(len(self.vocab), min(self.chosen.window, longest))
+        inspection.check_gradients(adapter)
+        inspection.claim(adapter)
         return adapter
 
-    @property
-    def _trained_network(self) -> Adapter:
-        return self._adapter
+    def _untrained(self, size: int, longest: int) -> Adapter:
+        with seeded(self.chosen.seed):
+            module = inspection.built(self.build, size)
+            adapter = Adapter(module, size, self.chosen.window, longest).to(self.device)
+            inspection.check_causal(adapter)
+        return adapter
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def check_settings(self) -> None:
+        check_whole("window", self.window, least=2)
+        super().check_settings()
         if isinstance(self.build, nn.Module) or not callable(self.build):
             raise bad_argument(
                 "build",
                 "must be a function, or a class, that makes a module from the vocabulary's size: "
                 "TorchLM(MyNet) or TorchLM(lambda size: MyNet(size, 64)), not TorchLM(MyNet()).",
             )
-        check_flag("across_sentences", self.across_sentences)
-        check_whole("window", self.window, least=2)
-        if self.clip is not None:
-            check_number("clip", self.clip)
 
     def _parts(self) -> Parts:
-        settings, weights = self._settings_to_save(), {}
+        settings, weights = self._stored_settings(), {}
         del settings["build"]
         for name, value in self.network.state_dict().items():
             if not isinstance(value, torch.Tensor):
@@ -132,7 +137,7 @@ class TorchLM(TrainedLM):
             weights[name] = (
                 (value.float() if value.dtype == torch.bfloat16 else value).cpu().numpy()
             )
-        return settings, {**prefixed("weights", weights), "probe": inspection.probe(self._adapter)}
+        return settings, {**prefixed("weights", weights), "probe": inspection.probe(self._module)}
 
     @classmethod
     def _from_parts(cls, stored: Stored) -> Self:
@@ -141,11 +146,12 @@ class TorchLM(TrainedLM):
         probe = stored.arrays["probe"]
         for build in stored.builds:
             model = cls(build, **stored.settings)
+            model.chosen = given_settings(model)
             with suppress(CourseError, RuntimeError):
                 # A copy, in case `build` hands out a module that another model holds.
-                model._adapter = deepcopy(model._untrained(len(stored.vocab), probe.shape[1]))
-                model._adapter.module.load_state_dict(weights)
-                if np.allclose(inspection.probe(model._adapter), probe, atol=0.02):
+                model._module = deepcopy(model._untrained(len(stored.vocab), probe.shape[1]))
+                model._module.module.load_state_dict(weights)
+                if np.allclose(inspection.probe(model._module), probe, atol=0.02):
                     return model
         fault = "The given build makes another network. " if stored.builds else ""
         raise NeedsMoreError(

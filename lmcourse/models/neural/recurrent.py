@@ -1,156 +1,138 @@
 """The recurrent models, which see the whole sentence so far."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
+import torch
 from torch import Tensor, nn
+from torch.nn.functional import embedding
 
-from lmcourse.errors import check_choice, check_flag, check_number, check_whole
-from lmcourse.models.base import Text
-from lmcourse.models.contract import with_known_words
-from lmcourse.models.defaults import LARGE, Size, usual
-from lmcourse.models.events import Floats, Ints
-from lmcourse.models.modelfile import Stored, require
+from lmcourse.errors import check_choice
+from lmcourse.models.defaults import Settings, TextSize
 from lmcourse.models.neural.base import NeuralLM
-from lmcourse.models.neural.batching import BySentences, State
-from lmcourse.models.neural.network import Network, Shape
-from lmcourse.models.neural.training import Plan, predicting
-from lmcourse.text.vocab import Sentence
+from lmcourse.models.neural.layers import (
+    TIED_INPUT_SCALE,
+    FastDropout,
+    State,
+    output_layers,
+    word_vectors,
+)
+from lmcourse.models.neural.output import Prediction
+from lmcourse.models.neural.training import ParamGroup
 
 CELLS = {"lstm": nn.LSTM, "gru": nn.GRU, "elman": nn.RNN}
-# A cell's weights act again at every word, so they take smaller steps than the rest of the network,
-# and the fewer gates there are to steady it, the smaller.
-CELL_RATES = {"lstm": 0.6, "gru": 0.4, "elman": 0.1}
-FORGET_BIAS = 1.0
-# Running text is slower to learn from than shuffled sentences, and easier to learn by heart.
-EPOCHS_ACROSS, CELL_DECAY_ACROSS = 6, 0.5
-# With letters nearly all the weights are the cell's. Decay on those does better than dropout.
-FOR_LETTERS = {
-    "embedding_size": 32,
-    "dropout": 0.0,
-    "weight_decay": 0.2,
-    "cell_decay": 1.0,
-    "truncation": 32,
-}
-FOR_MANY_LETTERS = {"hidden_size": 256, "learning_rate": 0.01, "batch_size": 1024, "epochs": 6}
-FOR_MANY_WORDS = {"embedding_size": 128, "hidden_size": 288, "learning_rate": 0.008}
+# A cell's weights act again at every word, so they get a share of the learning rate. The fewer
+# gates there are to steady the cell, the smaller the share.
+CELL_LR_SCALE = {"lstm": 0.6, "gru": 0.4, "elman": 0.1}
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class RNNLM(NeuralLM):
-    """A recurrent model, which carries a state h through the sentence, from h = 0.
+    """A recurrent model, which carries a state through the sentence, starting from zero.
 
-        x = E_x[-1]
-        h' = cell(h, x)
-        q(y | x) = softmax(V h' + b)
+    With the default settings, for each word x[-1] in turn::
 
-    Below, A stands for W x + U h + b, with other weights each time, and * is entry by entry.
+        e = 4 E[x[-1]]                        the word's vector, scaled up as E is tied
+        h, c = LSTM(e, h, c)
+        q(y | x) = softmax(E P [h; e] + b)
 
-        elman   h' = tanh(A)
-        gru     r, z = sigmoid(A), sigmoid(A)
-                h' = z * h + (1 - z) * tanh(W x + b + r * (U h + b'))
+    [h; e] is the state beside the word's own vector, which is the direct connection. P projects
+    that down to the length of a word's vector, so that E can score the words too. The softmax is
+    taken in two steps, by `lmcourse.models.neural.output`. In training, dropout acts on e and h.
+    The textbook's softmax(V h + b) is `RNNLM(direct=False, tied=False, output="full")`.
+
+    In the cells, A stands for W e + U h + b, with other weights each time, and `*` multiplies
+    entry by entry::
+
         lstm    i, f, o = sigmoid(A), sigmoid(A), sigmoid(A)
                 c' = f * c + i * tanh(A)
                 h' = o * tanh(c')
+        gru     r, z = sigmoid(A), sigmoid(A)
+                h' = z * h + (1 - z) * tanh(W e + b + r * (U h + b'))
+        elman   h' = tanh(A)
 
-    cell: "lstm", "gru" or "elman".
-    truncation: how many steps back the gradient flows. The state itself is never cut short.
-    clip: the greatest length of the gradient, or None for no clipping.
-    across_sentences: carry the state from each sentence into the next. It trains for longer.
-    cell_decay: how fast the cell's weights shrink, as a share of `weight_decay`. By default it is
-        0 within sentences, and a half across them.
+    Args:
+        cell: "lstm", "gru" or "elman".
+        truncation: the most steps that the gradient flows back. The state is never cut short.
+        clip: the greatest norm of the gradient. None turns clipping off.
+        across_sentences: carry the state from each sentence into the next.
+        cell_decay: the weight decay of the cell's weights, as a multiple of `weight_decay`.
 
-    For the other settings, see `NeuralLM` and `TrainedLM`, which has `fit`, in
-    `lmcourse.models.neural.base`. A large text, or one in letters, gets other defaults.
+    For the other settings see `NeuralLM`, and `TrainedLM`, which has `fit`, in
+    `lmcourse.models.neural.base`.
 
     >>> import lmcourse as lm
-    >>> toy = lm.load_corpus("toy")
-    >>> model = RNNLM().fit(toy)
+    >>> model = RNNLM().fit(lm.load_corpus("toy"))
     >>> model.sample(prefix=["the", "cat"], temperature=0)
     ['the', 'cat', 'chased', 'the', 'mouse']
+    >>> model.hidden_size, model.chosen.hidden_size
+    (None, 192)
     """
 
     cell: str = "lstm"
     direct: bool = True
-    dropout: float = usual(0.12)
-    weight_decay: float = usual(0.8)
-    learning_rate: float = usual(0.012)
-    truncation: int = usual(64)
+    truncation: int | None = None
     clip: float | None = 1.0
     across_sentences: bool = False
     cell_decay: float | None = None
 
-    class Recurrent(BySentences):
-        """The torch module, which is `model.network`. It inherits E and V."""
+    class Network(nn.Module):
+        """The torch module, which after `fit` is `model.network`."""
 
-        def __init__(self, counts: Tensor, shape: Shape, cell: str, truncation: int) -> None:
-            super().__init__(counts, shape, shape.embedding_size)
-            self.cell, self.truncation = _new_cell(cell, shape), truncation
+        def __init__(self, counts: Tensor, settings: Settings) -> None:
+            """`counts` has how often each vocabulary entry occurs in the training text."""
+            super().__init__()
+            self.tied, self.direct = settings.tied, settings.direct
+            d, hidden, layers = settings.embedding_size, settings.hidden_size, settings.layers
+            width = hidden + d if self.direct else hidden
+            self.E = word_vectors(len(counts), d)
+            self.project, self.V, self.output = output_layers(counts, width, settings)
+            between_layers = settings.dropout if layers > 1 else 0.0
+            self.cell = CELLS[settings.cell](d, hidden, layers, dropout=between_layers)
+            self.dropout = FastDropout(settings.dropout)
+            if settings.cell == "lstm":  # The forget gates start mostly open, with a bias of 1.
+                for layer in range(layers):
+                    nn.init.ones_(getattr(self.cell, f"bias_ih_l{layer}")[hidden : 2 * hidden])
 
-        def forward(self, previous: Ints, state: State = None) -> tuple[Tensor, State]:
-            """(steps, sentences) ids to the vectors that V scores, and the state after them."""
-            x = self.embed(previous)  # (steps, sentences, d)
-            h, state = self.cell(x, state)  # (steps, sentences, hidden): torch loops over steps.
-            return self.finish(self.drop(h), x), state  # Just h, but for `direct` and `tied`.
+        def forward(self, ids: Tensor, state: State = None) -> tuple[Prediction, State]:
+            """From (batch, time) ids to the distribution after each, and the cell's last state."""
+            scale = TIED_INPUT_SCALE if self.tied else 1.0
+            e = self.dropout(scale * embedding(ids.T, self.E))  # (time, batch, d)
+            h, state = self.cell(e, state)  # (time, batch, hidden_size). torch loops over time.
+            h = self.dropout(h)
+            if self.direct:
+                h = torch.cat([h, e], dim=-1)
+            h = h.transpose(0, 1)  # (batch, time, width)
+            if self.tied:
+                return self.output(self.project(h), self.E[:-1]), state  # <s> is never predicted.
+            return self.output(h, self.V), state
 
-        def delicate(self) -> list[nn.Parameter]:
-            return list(self.cell.parameters())
+    def default_settings(self, text: TextSize) -> dict[str, Any]:
+        """The value that `fit` gives each setting that is None, on a text of this size."""
+        many_letters = text.in_letters and text.is_large
+        settings = self.default_schedule(text, largest_batch=1024 if many_letters else 768)
+        settings.update(embedding_size=96, hidden_size=192, layers=1, truncation=64)
+        settings.update(dropout=0.12, weight_decay=0.8, cell_decay=0.0, learning_rate=0.012)
+        if self.across_sentences:  # Running text is slower to learn from, and easier to overfit.
+            settings.update(epochs=max(settings["epochs"], 6), cell_decay=0.5)
+        if text.in_letters:  # Nearly all the weights are the cell's, so decay replaces dropout.
+            settings.update(embedding_size=32, truncation=32, dropout=0.0, weight_decay=0.2)
+            if self.weight_decay is None:  # A given one is meant for E, and may be too large.
+                settings.update(cell_decay=1.0)
+        if many_letters:
+            settings.update(hidden_size=256, learning_rate=0.01, epochs=6)
+        elif text.is_large:
+            settings.update(embedding_size=128, hidden_size=288, learning_rate=0.008)
+        return settings
 
-    @with_known_words
-    def next_word_probs(self, context: Sentence, *, earlier: Text = ()) -> Floats:
-        with predicting():
-            h = self.network.read_last(self._events_until(context, earlier))  # By `forward`.
-            return self.network.softmax(h)
+    def param_groups(self) -> list[ParamGroup]:
+        """The word vectors, and the cell, which has its own learning rate and weight decay."""
+        cell, chosen = list(self.network.cell.parameters()), self.chosen
+        return [
+            *super().param_groups(),
+            ParamGroup(cell, lr_scale=CELL_LR_SCALE[chosen.cell], decay_scale=chosen.cell_decay),
+        ]
 
-    log_probs = NeuralLM.log_probs  # The same, in batches.
-
-    def plan(self, events: int) -> Plan:
-        plan = super().plan(events)._replace(clip=self.clip, cell_rate=CELL_RATES[self.cell])
-        if self.across_sentences:
-            epochs = self.epochs or max(plan.epochs, EPOCHS_ACROSS)
-            plan = plan._replace(epochs=epochs, cell_decay=CELL_DECAY_ACROSS)
-        return plan if self.cell_decay is None else plan._replace(cell_decay=self.cell_decay)
-
-    _label = "Recurrent"
-    _usual_batch = 768
-
-    def _network(self, counts: Tensor, shape: Shape) -> Network:
-        network = self.Recurrent(counts, shape, self.cell, self.truncation)
-        network.across = self.across_sentences
-        return network
-
-    def _suited_to(self, size: Size, unchosen: Collection[str]) -> dict[str, Any]:
-        if size.in_letters:
-            suited = FOR_LETTERS | (FOR_MANY_LETTERS if size.events >= LARGE else {})
-            if "weight_decay" not in unchosen:  # It was chosen for the vectors, and may be large.
-                del suited["cell_decay"]
-            return suited
-        return FOR_MANY_WORDS if size.events >= LARGE else {}
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def check_settings(self) -> None:
+        super().check_settings()
         check_choice("cell", self.cell, CELLS)
-        check_flag("across_sentences", self.across_sentences)
-        check_whole("truncation", self.truncation)
-        if self.clip is not None:
-            check_number("clip", self.clip)
-        if self.cell_decay is not None:
-            check_number("cell_decay", self.cell_decay, zero=True, below=10)
-
-    @classmethod
-    def _from_parts(cls, stored: Stored) -> Self:
-        require(stored.arrays["cell.weight_hh_l0"].shape[1] == stored.settings["hidden_size"])
-        return super()._from_parts(stored)
-
-
-def _new_cell(kind: str, shape: Shape) -> nn.Module:
-    between = shape.dropout if shape.layers > 1 else 0.0
-    cell: nn.Module = CELLS[kind](
-        shape.embedding_size, shape.hidden_size, shape.layers, dropout=between
-    )
-    if kind == "lstm":  # Start with the forget gates leaning open.
-        for name, bias in cell.named_parameters():
-            if name.startswith("bias_ih"):
-                nn.init.constant_(bias.chunk(4)[1], FORGET_BIAS)
-    return cell

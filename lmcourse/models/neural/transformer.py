@@ -1,51 +1,55 @@
 """The Transformer, in which each word looks directly at the words before it."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import scaled_dot_product_attention, silu
+from torch.nn.functional import embedding, scaled_dot_product_attention, silu
 
-from lmcourse.errors import bad_argument, check_flag, check_number, check_whole
-from lmcourse.models.base import Text
-from lmcourse.models.contract import with_known_words
-from lmcourse.models.events import Floats, Ints
-from lmcourse.models.modelfile import Stored, require
+from lmcourse.errors import bad_argument
+from lmcourse.models.defaults import Settings, TextSize
 from lmcourse.models.neural.base import NeuralLM
-from lmcourse.models.neural.batching import BySentences
-from lmcourse.models.neural.network import Network, Shape
-from lmcourse.models.neural.training import Plan, predicting
-from lmcourse.text.vocab import Sentence
+from lmcourse.models.neural.layers import TIED_INPUT_SCALE, FastDropout, output_layers, word_vectors
+from lmcourse.models.neural.output import Prediction
+from lmcourse.models.neural.training import ParamGroup
 
-Past = tuple[Tensor, ...]  # Each layer's keys and values for the words still within the window.
-MATRIX_RATE = 0.25  # The blocks' learning rate, as a share of the word vectors'.
-MATRIX_DECAY = 0.35  # And likewise their decay.
-BIAS_GAIN = 4.0  # Adam moves every number equally fast, and these have furthest to go.
+KVCache = tuple[Tensor, ...]  # Each block's keys and values, for the words within the window.
+BIAS_SCALE = 4.0  # Adam moves every parameter equally fast, and B has the furthest to go.
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class TransformerLM(NeuralLM):
-    """A Transformer decoder. Each position starts as its word's vector, and each layer adds to it.
+    """A Transformer decoder. Each position starts as its word's vector, and each block adds to it.
 
-        h = E_x
-        h = h + attention(norm(h)),  then  h = h + feedforward(norm(h)),  in each layer
-        q(y | x) = softmax(V norm(h[-1]) + b)
+    With the default settings, at every position::
 
-        attention     softmax(Q K^T / sqrt(d / heads) + B) V for each head, joined and mixed
-        feedforward   W3 (silu(W1 h) * W2 h)
+        h = e = 4 E[word]                  the word's vector, scaled up as E is tied
+        h = h + attention(norm(h))         in each of the blocks
+        h = h + feedforward(norm(h))
+        q(y | x) = softmax(E P [norm(h); e] + b)
 
-    B is all that the model is told of order. It is a learned number for each head and each
-    distance back, and minus infinity for later words and for those beyond the window.
+        attention     softmax(Q K^T / sqrt(d / heads) + B) V for each head, joined, times a matrix
+        feedforward   W3 (silu(W1 h) * W2 h), which is called SwiGLU
 
-    heads: how many attentions a layer has. It must divide `embedding_size`, which is d.
-    hidden_size: the width inside the feedforward block.
-    window: how many positions each layer sees, its own included. It slides along a longer text.
-    truncation: how many positions are trained at once. Earlier ones are seen, but get no gradient.
-    clip: the greatest length of the gradient, or None for no clipping.
-    across_sentences: let the window run on from each sentence into the next.
+    There is no table of positions. B is a learned number for each block, head and distance back,
+    and is minus infinity for later words and for those beyond the window.
 
-    For the other settings, see `NeuralLM` and `TrainedLM`, which has `fit`, in
+    [norm(h); e] is the result beside the word's own vector, which is the direct connection. P
+    projects that down to the length of a word's vector, so that E can score the words too. The
+    softmax is taken in two steps, by `lmcourse.models.neural.output`.
+
+    Args:
+        layers: the number of blocks.
+        heads: the number of attention heads. It must divide `embedding_size`, which is d.
+        hidden_size: the width inside the feedforward layer. h itself has d numbers.
+        window: how many positions each block sees, its own included. It slides along the text.
+        truncation: the most positions that are trained at once. Earlier ones are seen through the
+            key-value cache, but get no gradient.
+        clip: the greatest norm of the gradient. None turns clipping off.
+        across_sentences: let the window run on from each sentence into the next.
+
+    For the other settings see `NeuralLM`, and `TrainedLM`, which has `fit`, in
     `lmcourse.models.neural.base`.
 
     >>> import lmcourse as lm
@@ -55,117 +59,91 @@ class TransformerLM(NeuralLM):
     """
 
     heads: int = 4
-    layers: int = 2
     window: int = 128
-    hidden_size: int = 128
     direct: bool = True
-    dropout: float = 0.0
-    weight_decay: float = 1.3
-    truncation: int = 64
+    truncation: int | None = None
     clip: float | None = 1.0
     across_sentences: bool = False
 
-    class Decoder(BySentences):
-        """The torch module, which is `model.network`. It inherits E and V."""
+    class Network(nn.Module):
+        """The torch module, which after `fit` is `model.network`."""
 
-        def __init__(self, counts: Tensor, shape: Shape, heads: int, window: int) -> None:
-            d = shape.embedding_size
-            super().__init__(counts, shape._replace(hidden_size=d), d)
+        def __init__(self, counts: Tensor, settings: Settings) -> None:
+            """`counts` has how often each vocabulary entry occurs in the training text."""
+            super().__init__()
+            self.tied, self.direct, d = settings.tied, settings.direct, settings.embedding_size
+            width = 2 * d if self.direct else d
+            self.E = word_vectors(len(counts), d)
+            self.project, self.V, self.output = output_layers(counts, width, settings)
             self.blocks = nn.ModuleList(
-                Block(d, shape.hidden_size, heads, window) for _ in range(shape.layers)
+                TransformerLM.Block(settings) for _ in range(settings.layers)
             )
             self.norm = nn.LayerNorm(d)
+            self.dropout = FastDropout(settings.dropout)
 
-        def forward(self, previous: Ints, past: Past | None = None) -> tuple[Tensor, Past]:
-            """(steps, sentences) ids to the vectors that V scores, and what later words need."""
-            h = x = self.embed(previous.T)  # (sentences, steps, d)
-            kept = []
+        def forward(self, ids: Tensor, past: KVCache | None = None) -> tuple[Prediction, KVCache]:
+            """From (batch, time) ids to the distribution after each, and the key-value cache."""
+            scale = TIED_INPUT_SCALE if self.tied else 1.0
+            h = e = self.dropout(scale * embedding(ids, self.E))  # (batch, time, d)
+            cache = []
             for i, block in enumerate(self.blocks):
-                assert isinstance(block, Block)
-                found, keys_and_values = block.attention(h, past[i] if past else None)
-                h = h + self.drop(found)
-                h = h + self.drop(block.feedforward(h))
-                kept.append(keys_and_values)
-            return self.finish(self.drop(self.norm(h)), x).transpose(0, 1), tuple(kept)
+                h, keys_and_values = block(h, past[i] if past else None)
+                cache.append(keys_and_values)
+            h = self.dropout(self.norm(h))
+            if self.direct:
+                h = torch.cat([h, e], dim=-1)
+            if self.tied:
+                return self.output(self.project(h), self.E[:-1]), tuple(cache)  # Without <s>.
+            return self.output(h, self.V), tuple(cache)
 
-        def delicate(self) -> list[nn.Parameter]:
-            return [m.weight for m in self.blocks.modules() if isinstance(m, nn.Linear)]  # type: ignore[misc]
+    class Block(nn.Module):
+        """One layer: attention, and then a feedforward layer, each added to its own input."""
 
-    @with_known_words
-    def next_word_probs(self, context: Sentence, *, earlier: Text = ()) -> Floats:
-        with predicting():
-            h = self.network.read_last(self._events_until(context, earlier))  # By `forward`.
-            return self.network.softmax(h)
+        def __init__(self, settings: Settings) -> None:
+            super().__init__()
+            d, hidden = settings.embedding_size, settings.hidden_size
+            self.heads, self.window = heads, window = settings.heads, settings.window
+            if d % heads:
+                raise bad_argument("heads", f"must divide embedding_size={d}: {heads} does not.")
+            self.before_attention, self.before_feedforward = nn.LayerNorm(d), nn.LayerNorm(d)
+            self.qkv = nn.Linear(d, 3 * d, bias=False)
+            self.mix = nn.Linear(d, d, bias=False)  # Attention's output projection.
+            self.widen = nn.Linear(d, 2 * hidden, bias=False)  # W1 and W2.
+            self.narrow = nn.Linear(hidden, d, bias=False)  # W3.
+            self.dropout = FastDropout(settings.dropout)
+            # B, as (heads, distance). At first, attention falls off as a power of the distance.
+            powers = 2 * 0.5 ** (torch.arange(heads)[:, None] * 4 / heads)
+            self.bias = nn.Parameter(-powers * torch.arange(window).log1p() / BIAS_SCALE)
 
-    log_probs = NeuralLM.log_probs  # The same, in batches.
+        def forward(self, h: Tensor, past: Tensor | None) -> tuple[Tensor, Tensor]:
+            """The new (batch, time, d) h, and the keys and values that later positions need."""
+            batch, time, d = h.shape
+            qkv = self.qkv(self.before_attention(h)).view(batch, time, 3, self.heads, -1)
+            Q, K, V = qkv.permute(2, 0, 3, 1, 4)  # Each is (batch, heads, time, d / heads).
+            if past is not None:
+                K, V = torch.cat([past[0], K], dim=2), torch.cat([past[1], V], dim=2)
 
-    def plan(self, events: int) -> Plan:
-        plan = super().plan(events)
-        return plan._replace(clip=self.clip, cell_rate=MATRIX_RATE, cell_decay=MATRIX_DECAY)
+            positions = torch.arange(K.shape[2], device=h.device)
+            distance = positions[-time:, None] - positions  # From each query back to each key.
+            B = BIAS_SCALE * self.bias[:, distance.clamp(0, self.window - 1)]
+            B = B.masked_fill((distance < 0) | (distance >= self.window), -torch.inf)
+            attended = scaled_dot_product_attention(Q, K, V, attn_mask=B[None])
+            h = h + self.dropout(self.mix(attended.transpose(1, 2).reshape(batch, time, d)))
 
-    _label = "Transformer"
-    _usual_batch = 768
+            gate, value = self.widen(self.before_feedforward(h)).chunk(2, dim=-1)
+            h = h + self.dropout(self.narrow(silu(gate) * value))
 
-    def _network(self, counts: Tensor, shape: Shape) -> Network:
-        network = self.Decoder(counts, shape, self.heads, self.window)
-        network.truncation, network.across = self.truncation, self.across_sentences
-        return network
+            oldest = max(len(positions) - self.window + 1, 0)  # That the next position can see.
+            return h, torch.stack([K[:, :, oldest:], V[:, :, oldest:]])
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        for name in ("heads", "window", "truncation"):
-            check_whole(name, getattr(self, name))
-        if self.embedding_size % self.heads:
-            raise bad_argument(
-                "heads", f"must divide embedding_size={self.embedding_size}: {self.heads} does not."
-            )
-        check_flag("across_sentences", self.across_sentences)
-        if self.clip is not None:
-            check_number("clip", self.clip)
+    def default_settings(self, text: TextSize) -> dict[str, Any]:
+        """The value that `fit` gives each setting that is None, on a text of this size."""
+        settings = self.default_schedule(text, largest_batch=768)
+        settings.update(embedding_size=96, hidden_size=128, layers=2, truncation=64)
+        settings.update(dropout=0.0, weight_decay=1.3, learning_rate=0.01)
+        return settings
 
-    @classmethod
-    def _from_parts(cls, stored: Stored) -> Self:
-        settings, last = stored.settings, f"blocks.{stored.settings['layers'] - 1}"
-        require(stored.arrays[f"{last}.bias"].shape == (settings["heads"], settings["window"]))
-        widths = settings["embedding_size"], settings["hidden_size"]
-        require(stored.arrays[f"{last}.narrow.weight"].shape == widths)
-        return super()._from_parts(stored)
-
-    def _fewest_weights(self) -> int:
-        return self.layers * self.embedding_size * (self.embedding_size + self.hidden_size)
-
-
-class Block(nn.Module):
-    """One layer's two parts. Each takes (sentences, steps, d), and gives what to add to it."""
-
-    def __init__(self, d: int, hidden: int, heads: int, window: int) -> None:
-        super().__init__()
-        self.before_attention, self.before_feedforward = nn.LayerNorm(d), nn.LayerNorm(d)
-        self.qkv, self.mix = nn.Linear(d, 3 * d, bias=False), nn.Linear(d, d, bias=False)
-        self.widen = nn.Linear(d, 2 * hidden, bias=False)
-        self.narrow = nn.Linear(hidden, d, bias=False)
-        # At first the attention falls off as a power of the distance, and faster in some heads.
-        powers = 2 * 0.5 ** (torch.arange(heads)[:, None] * 4 / heads)
-        self.bias = nn.Parameter(-powers * torch.arange(window).log1p() / BIAS_GAIN)
-
-    def attention(self, h: Tensor, past: Tensor | None) -> tuple[Tensor, Tensor]:
-        """What each position finds, and the keys and values that later positions will need."""
-        (heads, window), (sentences, steps, _) = self.bias.shape, h.shape
-        parts = self.qkv(self.before_attention(h)).view(sentences, steps, 3, heads, -1)
-        Q, K, V = parts.permute(2, 0, 3, 1, 4)  # Each is (sentences, heads, steps, d / heads).
-        if past is not None:
-            K, V = torch.cat([past[0], K], dim=2), torch.cat([past[1], V], dim=2)
-        places = torch.arange(K.shape[2], device=h.device)
-        distance = places[-steps:, None] - places
-        B = BIAS_GAIN * self.bias[:, distance.clamp(0, window - 1)]
-        B = B.masked_fill((distance < 0) | (distance >= window), -torch.inf)
-        found = scaled_dot_product_attention(Q, K, V, attn_mask=B[None])
-        first = max(len(places) - window + 1, 0)
-        kept = torch.stack([K[:, :, first:].detach(), V[:, :, first:].detach()])
-        return self.mix(found.transpose(1, 2).flatten(2)), kept
-
-    def feedforward(self, h: Tensor) -> Tensor:
-        """A hidden layer, half of which gates the other, applied to each position alone."""
-        gate, value = self.widen(self.before_feedforward(h)).chunk(2, dim=-1)
-        found: Tensor = self.narrow(silu(gate) * value)
-        return found
+    def param_groups(self) -> list[ParamGroup]:
+        """The word vectors, and the blocks' matrices, which learn and decay more slowly."""
+        matrices = [m.weight for m in self.network.blocks.modules() if isinstance(m, nn.Linear)]
+        return [*super().param_groups(), ParamGroup(matrices, lr_scale=0.25, decay_scale=0.35)]

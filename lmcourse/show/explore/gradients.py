@@ -220,12 +220,12 @@ def gradient_flow() -> Explorer:
     import torch  # Here, so that the other explorers need not wait for it.
 
     from lmcourse.models.neural.recurrent import CELLS
-    from lmcourse.models.neural.training import seeded, within_quota
+    from lmcourse.models.neural.runtime import seeded, within_quota
 
     names, steps, units = ("Elman", "GRU", "LSTM"), 50, 64
 
     def draw(cell: str, scale: float, bias: float) -> Picture:
-        with seeded(0, torch.device("cpu")), within_quota():
+        with seeded(0), within_quota():
             inputs = torch.randn(steps, 10, 32, dtype=torch.float64, requires_grad=True)
             network: Any = CELLS[cell.lower()](32, units).double()
             torch.nn.init.normal_(network.weight_hh_l0, std=scale / units**0.5)
