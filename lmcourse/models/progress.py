@@ -3,7 +3,7 @@
 import math
 import sys
 import time
-from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -19,7 +19,11 @@ class Interruption(str):
 
 
 class Epoch(NamedTuple):
-    """One row of `model.history`. `train` and `valid` are perplexities."""
+    """One row of `model.history`. `train` and `valid` are perplexities.
+
+    A network's `train` is gathered during the epoch, with dropout on, and its `valid` is that of
+    the averaged weights at the end.
+    """
 
     epoch: int
     train: float
@@ -66,20 +70,20 @@ class Monitor(Generic[State]):
     With early stopping those are the ones with the lowest validation loss, and `record` says to
     stop once `patience` epochs have not improved on them. Otherwise they are the latest.
     As a context manager it closes the bar, and turns an interrupt into an early end. Until an
-    epoch is over, that keeps what `so_far` gives, if the training loop has set it.
+    epoch is over, that keeps `so_far`, if the training loop has set it.
     """
 
     log: Any  # The model's `FitRecord`, whose history and notes this adds to.
     bar: Any
     settings: Any  # With `early_stopping` and `patience`.
     kept: State | None = None
-    so_far: Callable[[], State] | None = None
+    so_far: State | None = None
     kept_epoch: int = 0
     _best_loss: float = math.inf
     _began: float = field(default_factory=time.perf_counter)
 
-    def record(self, train: float, valid: float | None, snapshot: Callable[[], State]) -> bool:
-        """Take an epoch's mean losses, and return whether to stop."""
+    def record(self, train: float, valid: float | None, state: State) -> bool:
+        """Take an epoch's mean losses and the parameters after it, and return whether to stop."""
         epoch = len(self.log.history) + 1
         check_not_diverged(train)
         valid_perplexity = None
@@ -90,9 +94,9 @@ class Monitor(Generic[State]):
         seconds = time.perf_counter() - self._began
         self.log.history.append(Epoch(epoch, perplexity_of(train), valid_perplexity, seconds))
         if valid is None or not self.settings.early_stopping:
-            self.kept, self.kept_epoch = snapshot(), epoch
+            self.kept, self.kept_epoch = deepcopy(state), epoch
         elif valid < self._best_loss:
-            self.kept, self.kept_epoch, self._best_loss = snapshot(), epoch, valid
+            self.kept, self.kept_epoch, self._best_loss = deepcopy(state), epoch, valid
         return bool(epoch - self.kept_epoch >= self.settings.patience)
 
     def __enter__(self) -> "Monitor[State]":
@@ -107,7 +111,7 @@ class Monitor(Generic[State]):
             if self.kept is not None:
                 self.log.notes.append(Interruption(f"{INTERRUPTED} Kept epoch {self.kept_epoch}."))
             elif self.so_far is not None:
-                self.kept = self.so_far()
+                self.kept = self.so_far
                 self.log.notes.append(
                     Interruption(f"{INTERRUPTED} Kept a part of the first epoch.")
                 )

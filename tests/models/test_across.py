@@ -61,11 +61,11 @@ LENGTHS = st.lists(st.integers(0, 30), min_size=1, max_size=30)
 def test_training_reads_each_event_once_straight_after_the_one_before(lengths, size, cut, seed):
     events, indices, inputs, before, last = numbered(lengths), [], [], [], None
     for batch in batching.of_running_text(events, size, np.random.default_rng(seed), cut):
-        assert len(batch.events) <= size
+        assert len(batch.places) <= size
         real = batch.targets != batching.PADDING
-        assert (batch.targets[real] == batch.events).all()
+        assert (batch.targets[real] == batch.places).all()
         first = last if batch.continues else np.full((len(batch.inputs), 1), -1)
-        indices += batch.events.tolist()
+        indices += batch.places.tolist()
         inputs += batch.inputs.ravel()[real].tolist()
         before += np.hstack([first, batch.inputs[:, :-1]]).ravel()[real].tolist()
         last = batch.inputs[:, -1:]

@@ -335,6 +335,6 @@ print(lm.perplexity(model, toy.train) < len(toy.vocab), torch.backends.mkldnn.en
 
 def test_long_sentences_still_fill_each_step(toy):
     events = Events.of([["the"] * 31] * 16, toy.vocab)
-    batches = [batch.events for batch in of_sentences(events, 64, np.random.default_rng(0), 8)]
+    batches = [batch.places for batch in of_sentences(events, 64, np.random.default_rng(0), 8)]
     assert [len(batch) for batch in batches] == [64] * 8
     assert sorted(np.concatenate(batches)) == list(range(len(events)))

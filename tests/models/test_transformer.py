@@ -123,7 +123,7 @@ def test_training_moves_every_weight_and_leaves_dropout_off(toy):
         ("clip", -1, "above 0"),
     ],
 )
-def test_a_bad_setting_is_named(toy, name, value, message):
+def test_a_bad_setting_is_named(name, value, message):
     with pytest.raises(lm.CourseError, match=f"^{name} .*{message}") as refused:
-        lm.TransformerLM(**{name: value}).fit(toy)
+        lm.TransformerLM(**{name: value})
     assert refused.value.argument == name

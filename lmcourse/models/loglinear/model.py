@@ -152,7 +152,7 @@ class LogLinearLM(LanguageModel):
 
         def report(w: Floats, loss: float) -> bool:
             bar.update()
-            return monitor.record(loss, valid.loss(w) if valid else None, w.copy)
+            return monitor.record(loss, valid.loss(w) if valid else None, w)
 
         with monitor, threadpool_limits(1, "blas"):  # Threads only slow these short vectors down.
             if chosen.optimizer == "lbfgs":
@@ -161,7 +161,7 @@ class LogLinearLM(LanguageModel):
                 minimize.gradient_descent(train, l2, chosen, report)
             else:
                 for w in minimize.sgd(train, l2, chosen, report):
-                    monitor.so_far = w.copy
+                    monitor.so_far = w
         if monitor.kept_epoch:
             self._compare_with_uniform(self._fit_record.history[monitor.kept_epoch - 1])
         # With nothing kept, the start was already a minimum, as under a heavy L1 penalty.

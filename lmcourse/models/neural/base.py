@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import torch
 from numpy.random import Generator
-from torch import Tensor, nn
+from torch import nn
 
 from lmcourse.errors import CourseError, check_choice, check_flag, check_number, check_whole
 from lmcourse.models.base import LanguageModel, Place, Reader, Text
@@ -25,7 +25,7 @@ from lmcourse.models.progress import Monitor, progress_bar
 from lmcourse.text.corpus import Corpus
 from lmcourse.text.vocab import Sentence
 
-FEWEST_STEPS = 400
+FEWEST_STEPS = 400  # That the default epochs add up to, on any text.
 _SIZES = ("embedding_size", "hidden_size", "context", "heads", "window")
 # What each setting must be, in every network that has it.
 _CHECKS: dict[str, Callable[[str, Any], None]] = {
@@ -45,15 +45,19 @@ _CHECKS: dict[str, Callable[[str, Any], None]] = {
 class TrainedLM(LanguageModel):
     """The training settings of every network, yours included.
 
-    `fit` chooses each setting that is None, by the family's `default_settings`, and keeps all the
-    values that it used in `model.chosen`. The loop is in `lmcourse.models.neural.training`.
+    Your settings stay as you gave them. `fit` chooses a value for each whose default of None you
+    left, by the family's `default_settings`. `model.chosen` and the repr then show all that it
+    used. The loop is in `lmcourse.models.neural.training`, and the model ends with a moving average
+    of the weights that the loop went through.
 
     Args:
         epochs: passes over the text.
-        batch_size: events in each step.
-        learning_rate: AdamW's learning rate, at its peak.
-        weight_decay: how fast the word vectors shrink. Unlike torch's, it is for an epoch: at the
-            peak learning rate they would shrink by a factor of exp(weight_decay) in each.
+        batch_size: about how many events are in each step, padding included.
+        learning_rate: AdamW's learning rate, at its peak. `param_groups` gives some parameters
+            only a share of it, and says which ones decay.
+        weight_decay: how fast the word vectors shrink. Unlike torch's, it is for an epoch, or for
+            100 steps if an epoch has fewer: at the peak learning rate they would shrink by a factor
+            of about exp(weight_decay) in that time.
         early_stopping: keep the epoch that is best on validation text.
         patience: with early stopping, stop once this many epochs have not beaten the best.
         seed: for the first weights, the shuffles and dropout.
@@ -79,12 +83,12 @@ class TrainedLM(LanguageModel):
             return np.asarray(q.last_probs())
 
     @fitting
-    @all_or_nothing
+    @all_or_nothing  # For an interrupt that comes before the monitor has anything to keep.
     def fit(self, corpus: Corpus) -> Self:
         self.chosen = settings = choose_settings(self, TextSize.of(corpus))
         events, valid = Events.of(corpus.train, self.vocab), Events.of(corpus.valid, self.vocab)
         bar = progress_bar(settings.epochs * len(events), type(self).__name__)
-        monitor = Monitor[dict[str, Tensor]](self._fit_record, bar, settings)
+        monitor = Monitor[nn.Module](self._fit_record, bar, settings)
         # Dropout gets a random stream of its own, apart from the one that draws the first weights.
         with monitor, within_quota(), seeded(settings.seed + 1, settings.device):
             module = self._new_module(events)
@@ -93,7 +97,7 @@ class TrainedLM(LanguageModel):
                 module, self.param_groups(), self.batches, events, valid, settings, monitor
             )
         assert monitor.kept is not None
-        module.load_state_dict(monitor.kept)
+        module.load_state_dict(monitor.kept.state_dict())  # The best epoch's averaged weights.
         module.eval().zero_grad()
         return self
 
@@ -120,7 +124,7 @@ class TrainedLM(LanguageModel):
         """Four epochs. A small text gets smaller batches and more epochs, for enough steps."""
         batch_size = self.batch_size or min(largest_batch, max(32, text.events // STEPS_PER_EPOCH))
         steps_per_epoch = math.ceil(text.events / batch_size)
-        # With many events for each token, as in letters, the danger is too little training.
+        # With many events for each vocabulary entry, as in letters, the risk is undertraining.
         fewest_steps = 5 * FEWEST_STEPS if text.events > 500 * text.vocab_size else FEWEST_STEPS
         epochs = max(4, math.ceil(fewest_steps / steps_per_epoch))
         return {"batch_size": batch_size, "epochs": epochs}
@@ -133,7 +137,7 @@ class TrainedLM(LanguageModel):
         self, events: Events, batch_size: int, rng: Generator | None
     ) -> Iterator[batching.Batch]:
         """The text, as the network is given it."""
-        cut = batching.of_running_text if self._module_reads_across else batching.of_sentences
+        cut = batching.of_running_text if self._reads_across else batching.of_sentences
         return cut(events, batch_size, rng, self.chosen.truncation)
 
     def __post_init__(self) -> None:
@@ -165,26 +169,32 @@ class TrainedLM(LanguageModel):
 
     def _events(self, text: Text) -> Events:
         """Those that the module reads, up to the end of the text's last sentence."""
-        return Events.of(text if self._module_reads_across else text[-1:], self.vocab)
+        return Events.of(text if self._reads_across else text[-1:], self.vocab)
 
     def _predictor(self, earlier: Text) -> Callable[[Sentence], Any]:
         """The prediction after a sentence as it grows. Each word is read only once."""
-        unread, read, state = self._events([*earlier, []]).previous.tolist(), 0, None
+        pending_ids, words_read, state = self._events([*earlier, []]).previous.tolist(), 0, None
 
         def predict(words: Sentence) -> Any:
-            nonlocal unread, read, state
-            q, state = self._advance(np.array(unread + self.vocab.ids(words[read:])), state)
-            unread, read = [], len(words)
+            nonlocal pending_ids, words_read, state
+            ids = pending_ids + self.vocab.ids(words[words_read:])
+            q, state = self._advance(np.array(ids), state)
+            pending_ids, words_read = [], len(words)
             return q
 
         return predict
 
     def _reader(self, earlier: Text) -> Reader:
         predict = self._predictor(earlier)
-        return scoring()(lambda words: predict(words).last_probs())
+
+        def next_word_probs(words: Sentence) -> Any:
+            with scoring():
+                return predict(words).last_probs()
+
+        return next_word_probs
 
     def _distributions(self, text: Text, places: Sequence[Place]) -> Iterator[Floats]:
-        if not self._module_reads_across:
+        if not self._reads_across:
             yield from super()._distributions(text, places)
             return
         events, read, state = self._events(text), 0, None
@@ -194,10 +204,6 @@ class TrainedLM(LanguageModel):
                 q, state = self._advance(events.previous[read:end], state)
                 probs, read = q.last_probs(), end
             yield probs
-
-    @property
-    def _module_reads_across(self) -> bool:
-        return bool(getattr(self.chosen, "across_sentences", False))
 
     @property
     def _reads_across(self) -> bool:
@@ -221,7 +227,7 @@ class NeuralLM(TrainedLM):
         direct: let the output layer see the word vectors as well as the last hidden layer.
         tied: score the words with E, after a projection down to d numbers. If False, the output
             layer has a matrix V of its own, with no projection, and the input is not scaled.
-        output: "banded" or "full". Both are exact softmaxes: see `lmcourse.models.neural.output`.
+        output: "full" for the plain softmax, or "banded" for a faster one in two steps.
         dropout: the share of word-vector and hidden entries set to 0 in each training step.
     """
 

@@ -14,7 +14,7 @@ from lmcourse.models.events import Events, Ints
 from lmcourse.text.vocab import STOP_ID
 
 PADDING = -100  # The target that torch's cross-entropy ignores.
-FEWEST_STREAMS = 24  # With fewer, a batch of running text would be about too few subjects.
+STREAMS_WANTED = 24  # With fewer, a batch of running text would be about too few subjects.
 LONGEST_CALL = 256  # The most positions in one call, when running text is scored.
 
 
@@ -23,7 +23,7 @@ class Batch(NamedTuple):
 
     inputs: Ints  # (batch, time) ids
     targets: Ints  # The id of y, or PADDING, for each of the network's predictions, row by row.
-    events: Ints  # The place in the text of each target that is not padding.
+    places: Ints  # The place in the text of each target that is not padding.
     continues: bool = False  # Whether each row goes on from that row of the last batch.
 
 
@@ -41,8 +41,8 @@ def of_sentences(
     events: Events, batch_size: int, rng: Generator | None, truncation: int
 ) -> Iterator[Batch]:
     """A row for each sentence. One longer than `truncation` goes on in the next batch."""
-    # If most of the text is in such sentences, as text in letters is, then it is their pieces that
-    # must fill a batch.
+    # If most of the text is in such sentences, as text in letters is, count only `truncation`
+    # places of each, or every batch would be a few short pieces.
     mostly_long = events.lengths[events.lengths > truncation].sum() > len(events) / 2
     at_once = truncation if mostly_long else math.inf
     for rows in group_by_length(events.lengths, batch_size, rng, at_once):
@@ -54,13 +54,14 @@ def of_running_text(
 ) -> Iterator[Batch]:
     """A row for each stream of consecutive sentences, in which `<s>` is just another input."""
     if rng is None:  # One stream, so that no score depends on where the text was cut.
-        starts, steps = np.array([0]), min(batch_size, LONGEST_CALL)
+        starts, length = np.array([0]), min(batch_size, LONGEST_CALL)
     else:  # Streams that begin at sentences, evenly spread from a random place.
-        steps = min(truncation, max(batch_size // FEWEST_STREAMS, min(batch_size, 16)))
-        streams = batch_size // steps
+        length = max(batch_size // STREAMS_WANTED, 16)  # A small batch gets fewer streams instead.
+        length = min(length, truncation, batch_size)
+        streams = batch_size // length
         places = (rng.random() + np.arange(streams)) / streams * len(events)
         starts = np.unique(events.starts[np.searchsorted(events.starts, places, side="right") - 1])
-    return _side_by_side(events, starts, np.diff(starts, append=starts[0] + len(events)), steps)
+    return _side_by_side(events, starts, np.diff(starts, append=starts[0] + len(events)), length)
 
 
 def of_windows(
@@ -99,10 +100,10 @@ def window_start(positions: Ints, window: int) -> Ints:
     return np.maximum((positions - window) // stride + 1, 0) * stride
 
 
-def _side_by_side(events: Events, starts: Ints, lengths: Ints, steps: int) -> Iterator[Batch]:
-    """Runs of events, `steps` positions to a batch. A run may wrap round the end of the text."""
-    for first in range(0, lengths.max(), steps):
-        time = np.arange(first, min(first + steps, lengths.max()))
+def _side_by_side(events: Events, starts: Ints, lengths: Ints, at_once: int) -> Iterator[Batch]:
+    """Runs of events, `at_once` positions to a batch. A run may wrap round the end of the text."""
+    for first in range(0, lengths.max(), at_once):
+        time = np.arange(first, min(first + at_once, lengths.max()))
         real = time < lengths[:, None]  # False for the padding after a run's end.
         places = np.where(real, (starts[:, None] + time) % len(events), 0)
         targets = np.where(real, events.targets[places], PADDING)

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn.functional import embedding
 
 from lmcourse.errors import CourseError
+from lmcourse.models.base import Text
 from lmcourse.models.defaults import Settings, TextSize
 from lmcourse.models.events import Events, Ints
 from lmcourse.models.modelfile import Stored
@@ -30,11 +31,14 @@ class BengioLM(NeuralLM):
 
         e = 4 [E[x[-n]]; ...; E[x[-1]]]    the vectors of the last n words, end to end
         h = tanh(W e + a)                  once for each layer
-        q(y | x) = softmax(E P h + b)      P projects h down to the length of a word's vector
+        q(y | x) = banded_softmax(E P h + b)
 
-    The softmax is taken in two steps, by `lmcourse.models.neural.output`. The paper's model, with
-    softmax(V h + b) and no factor of 4, is `BengioLM(tied=False, output="full")`. `direct=True`
-    puts [h; e] in place of h. In training, dropout acts on e and h.
+    P projects h down to the length of a word's vector, so that E can score the words too.
+    `direct=True` puts [h; e] in place of h. In training, dropout acts on e and h.
+
+    The banded softmax first picks a common word or a band of rare ones, and then a word within the
+    band: see `lmcourse.models.neural.output`. The paper's model, with softmax(V h + b) and no
+    factor of 4, is `BengioLM(tied=False, output="full")`.
 
     Args:
         context: n, the number of words that it sees.
@@ -100,6 +104,10 @@ class BengioLM(NeuralLM):
         """The text, as the network is given it."""
         return of_contexts(events, batch_size, rng, self.chosen.context)
 
+    def _events(self, text: Text) -> Events:
+        """The window never leaves its sentence, even in a subclass that reads earlier ones."""
+        return Events.of(text[-1:], self.vocab)
+
     def _advance(self, ids: Ints, state: Ints | None) -> tuple[Prediction, Ints]:
         """The state is the last n inputs, which at first are all `<s>`."""
         before = np.full(self.chosen.context, len(self.vocab)) if state is None else state
@@ -115,10 +123,10 @@ class EmbeddingLM(BengioLM):
     With the default settings::
 
         e = [E[x[-2]]; E[x[-1]]]
-        q(y | x) = softmax(V e + b)
+        q(y | x) = banded_softmax(V e + b)
 
     It has the settings of `BengioLM`, other than those of the hidden layer, and its module, in
-    which the loop over hidden layers is empty.
+    which the loop over hidden layers is empty. `output="full"` gives the plain softmax.
 
     >>> import lmcourse as lm
     >>> EmbeddingLM(embedding_size=2, epochs=1).fit(lm.load_corpus("toy")).embeddings.shape

@@ -137,12 +137,12 @@ class CacheLM(LanguageModel):
             for batch, q in predictions(self.model._module, batches):
                 found = q.keys().cpu().float()[batch.targets != PADDING]
                 keys = keys if len(keys) else torch.empty(len(events), found.shape[1])
-                keys[batch.events] = found
+                keys[batch.places] = found
         return keys
 
     def _remember(self, text: Text) -> tuple[Tensor, Ints]:
         """The keys and words of the last `window` + 1 events."""
-        if not self.model._module_reads_across:  # Then older sentences sway no key.
+        if not self.model._reads_across:  # Then older sentences sway no key.
             reach = np.cumsum([len(words) + 1 for words in reversed(text)])
             text = text[-1 - int(np.searchsorted(reach, self.window + 1)) :]
         events = Events.of(text, self.vocab)

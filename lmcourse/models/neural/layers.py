@@ -1,6 +1,7 @@
 """What the networks' modules are built from, besides torch's own layers."""
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -19,24 +20,22 @@ def word_vectors(vocab_size: int, d: int) -> nn.Parameter:
     return nn.Parameter(0.1 * torch.randn(vocab_size + 1, d))
 
 
-def output_layers(
-    counts: Tensor, width: int, settings: Settings
-) -> tuple[nn.Module, nn.Parameter | None, BandedSoftmax]:
+def output_layers(counts: Tensor, width: int, settings: Settings) -> tuple[Any, Any, BandedSoftmax]:
     """The projection P, the output matrix V and the softmax, for vectors of this width.
 
-    A tied network scores the words with E, so it has P and no V. An untied one has V and no P.
+    A tied network scores the words with E, so its V is None. An untied one has None for P.
     """
     banded, d = settings.output == "banded", settings.embedding_size
     if settings.tied:
         return nn.Linear(width, d, bias=False), None, BandedSoftmax(counts, d, banded=banded)
     V = nn.Parameter(torch.randn(len(counts), width) * 0.3 / width**0.5)
-    return nn.Identity(), V, BandedSoftmax(counts, width, banded=banded)
+    return None, V, BandedSoftmax(counts, width, banded=banded)
 
 
 class FastDropout(nn.Dropout):
-    """`nn.Dropout`, but on a CPU each 64-bit random draw is cut into four of 16 bits.
+    """It does what `nn.Dropout` does, only faster on a CPU.
 
-    Drawing the numbers is the slow part there. Other devices are quick at it.
+    Drawing random numbers is the slow part there, so each 64-bit draw is cut into four of 16 bits.
     """
 
     def forward(self, x: Tensor) -> Tensor:

@@ -7,9 +7,11 @@ that band:
 
     q(y | h) = q(the band of y | h) q(y | its band, h)
 
-Both steps are ordinary softmaxes, so the whole sums to exactly 1. To score a known y we need only
-the first step and y's own band, and by Zipf's law most events end at the first step. With a single
-band, this is the plain softmax.
+A word's logit is its entry of V h + b. Each rare band has a learned vector and bias of its own, and
+competes in the first step as if it were a word. So this is not the plain softmax's distribution,
+but both steps are ordinary softmaxes, and the whole sums to exactly 1. To score a known y we need
+only the first step and y's own band, and by Zipf's law most events end at the first step. With a
+single band, this is the plain softmax.
 """
 
 from dataclasses import dataclass
@@ -39,27 +41,29 @@ def band_edges(size: int) -> list[int]:
 class Prediction:
     """q(y | x) at each of n positions. Only the logits that a method needs are computed."""
 
-    h: Tensor  # (n, width)
-    steps: list[tuple[Tensor, Tensor]]  # The first step's matrix and bias, then each rare band's.
+    h: Tensor  # (n, width) the vectors that V scores.
+    layers: list[tuple[Tensor, Tensor]]  # The first step's matrix and bias, then each rare band's.
     edges: list[int]
 
     def cross_entropy(self, targets: Tensor) -> Tensor:
         """(n,) -ln q(y | x) for each target y, and 0 where the target is padding."""
-        first, *rare = self.steps
+        first, *rare = self.layers
         band = torch.bucketize(targets, targets.new_tensor(self.edges[1:]), right=True)
         choices = torch.where(band == 0, targets, self.edges[1] + band - 1)
         losses = cross_entropy(linear(self.h, *first), choices, reduction="none")
-        for number, step in enumerate(rare, start=1):
+        for number, layer in enumerate(rare, start=1):
             rows = (band == number).nonzero()[:, 0]
             if len(rows):  # On Apple's GPUs, index_add with no rows returns unset memory.
-                logits = linear(self.h.index_select(0, rows), *step)
+                logits = linear(self.h.index_select(0, rows), *layer)
                 within = cross_entropy(logits, targets[rows] - self.edges[number], reduction="none")
                 losses = losses.index_add(0, rows, within)
         return losses
 
     def last_probs(self) -> Floats:
         """(|V|,) the distribution at the last position, normalised in double precision."""
-        first, *rare = (linear(self.h[-1], *step).cpu().double().softmax(0) for step in self.steps)
+        first, *rare = (
+            linear(self.h[-1], *layer).cpu().double().softmax(0) for layer in self.layers
+        )
         common, bands = first[: self.edges[1]], first[self.edges[1] :]
         within_bands = [share * probs for share, probs in zip(bands, rare, strict=True)]
         return torch.cat([common, *within_bands]).numpy()
@@ -70,7 +74,7 @@ class Prediction:
 
 
 class BandedSoftmax(nn.Module):
-    """softmax(V h + b). It holds b, and is handed V, so that V can be the word vectors."""
+    """It holds b and the bands' vectors. It is handed V, so that V can be the word vectors."""
 
     def __init__(self, counts: Tensor, width: int, *, banded: bool) -> None:
         """The biases start at the log of each word's share, so training begins from a unigram."""
@@ -85,9 +89,9 @@ class BandedSoftmax(nn.Module):
 
     def forward(self, h: Tensor, V: Tensor) -> Prediction:
         """The distributions for (..., width) vectors h, under the (|V|, width) matrix V."""
-        steps: list[tuple[Tensor, Tensor]] = [(V, self.bias)]
+        layers: list[tuple[Tensor, Tensor]] = [(V, self.bias)]
         if len(self.sizes) > 1:
-            steps = list(zip(V.split(self.sizes), self.bias.split(self.sizes), strict=True))
-            common, bias = steps[0]
-            steps[0] = torch.cat([common, self.band_vectors]), torch.cat([bias, self.band_bias])
-        return Prediction(h.flatten(0, -2), steps, self.edges)
+            layers = list(zip(V.split(self.sizes), self.bias.split(self.sizes), strict=True))
+            common, bias = layers[0]
+            layers[0] = torch.cat([common, self.band_vectors]), torch.cat([bias, self.band_bias])
+        return Prediction(h.flatten(0, -2), layers, self.edges)

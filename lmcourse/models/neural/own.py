@@ -94,7 +94,7 @@ class TorchLM(TrainedLM):
 
     def batches(self, events: Events, batch_size: int, rng: Generator | None) -> Iterator[Batch]:
         """The text, as the network is given it."""
-        return of_windows(events, batch_size, rng, self.chosen.window, self._module_reads_across)
+        return of_windows(events, batch_size, rng, self.chosen.window, self._reads_across)
 
     def _advance(self, ids: Ints, state: Ints | None) -> tuple[Logits, Ints]:
         """The state is the inputs that are still within the window."""
@@ -105,7 +105,7 @@ class TorchLM(TrainedLM):
         return Logits(q.logits[-1:]), inputs
 
     def _new_module(self, events: Events) -> Adapter:
-        longest = len(events) if self._module_reads_across else int(events.lengths.max())
+        longest = len(events) if self._reads_across else int(events.lengths.max())
         adapter = self._untrained(len(self.vocab), min(self.chosen.window, longest))
         inspection.check_gradients(adapter)
         inspection.claim(adapter)

@@ -30,16 +30,18 @@ CELL_LR_SCALE = {"lstm": 0.6, "gru": 0.4, "elman": 0.1}
 class RNNLM(NeuralLM):
     """A recurrent model, which carries a state through the sentence, starting from zero.
 
-    With the default settings, for each word x[-1] in turn::
+    With the default settings, for `<s>` and then for each word x[-1] in turn::
 
         e = 4 E[x[-1]]                        the word's vector, scaled up as E is tied
         h, c = LSTM(e, h, c)
-        q(y | x) = softmax(E P [h; e] + b)
+        q(y | x) = banded_softmax(E P [h; e] + b)
 
     [h; e] is the state beside the word's own vector, which is the direct connection. P projects
-    that down to the length of a word's vector, so that E can score the words too. The softmax is
-    taken in two steps, by `lmcourse.models.neural.output`. In training, dropout acts on e and h.
-    The textbook's softmax(V h + b) is `RNNLM(direct=False, tied=False, output="full")`.
+    that down to the length of a word's vector, so that E can score the words too. In training,
+    dropout acts on e and h. The textbook's softmax(V h + b) has `direct=False, tied=False`.
+
+    The banded softmax first picks a common word or a band of rare ones, and then a word within the
+    band: see `lmcourse.models.neural.output`. `output="full"` gives the plain softmax.
 
     In the cells, A stands for W e + U h + b, with other weights each time, and `*` multiplies
     entry by entry::
@@ -54,6 +56,7 @@ class RNNLM(NeuralLM):
     Args:
         cell: "lstm", "gru" or "elman".
         truncation: the most steps that the gradient flows back. The state is never cut short.
+            Across sentences it is also at most batch_size / 24, and so 32 by default.
         clip: the greatest norm of the gradient. None turns clipping off.
         across_sentences: carry the state from each sentence into the next.
         cell_decay: the weight decay of the cell's weights, as a multiple of `weight_decay`.
@@ -65,7 +68,7 @@ class RNNLM(NeuralLM):
     >>> model = RNNLM().fit(lm.load_corpus("toy"))
     >>> model.sample(prefix=["the", "cat"], temperature=0)
     ['the', 'cat', 'chased', 'the', 'mouse']
-    >>> model.hidden_size, model.chosen.hidden_size
+    >>> model.hidden_size, model.chosen.hidden_size  # As it was given, and as `fit` chose it.
     (None, 192)
     """
 
@@ -117,7 +120,7 @@ class RNNLM(NeuralLM):
             settings.update(epochs=max(settings["epochs"], 6), cell_decay=0.5)
         if text.in_letters:  # Nearly all the weights are the cell's, so decay replaces dropout.
             settings.update(embedding_size=32, truncation=32, dropout=0.0, weight_decay=0.2)
-            if self.weight_decay is None:  # A given one is meant for E, and may be too large.
+            if self.weight_decay is None:  # A user's own may be too strong for the cell.
                 settings.update(cell_decay=1.0)
         if many_letters:
             settings.update(hidden_size=256, learning_rate=0.01, epochs=6)

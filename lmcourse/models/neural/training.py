@@ -50,9 +50,9 @@ def train(
     events: Events,
     valid: Events,
     settings: Settings,
-    monitor: Monitor[dict[str, Tensor]],
+    monitor: Monitor[nn.Module],
 ) -> None:
-    """Train `network` on `events`, and leave the parameters to keep in `monitor`."""
+    """Train `network` on `events`, and leave the averaged network to keep in `monitor`."""
     rng = np.random.default_rng(settings.seed)
     batch_size = min(settings.batch_size, len(events))
     optimizer = adamw(network, groups, settings, math.ceil(len(events) / batch_size))
@@ -65,7 +65,7 @@ def train(
     for _ in range(settings.epochs):
         total_loss = 0.0
         for batch in batches(events, batch_size, rng):
-            seen, steps = seen + len(batch.events), steps + 1
+            seen, steps = seen + len(batch.places), steps + 1
             set_learning_rate(optimizer, progress=seen / (settings.epochs * len(events)))
             inputs, targets = to_tensor(batch.inputs, network), to_tensor(batch.targets, network)
             state = detach(state) if batch.continues else None  # The gradient is truncated here.
@@ -74,20 +74,21 @@ def train(
                 q, state = network(inputs, state)
                 loss = q.cross_entropy(targets).sum()
             optimizer.zero_grad()
-            (loss / batch_size).backward()  # Not the mean: a short batch's events weigh no more.
+            (loss / batch_size).backward()  # A fixed divisor gives every event the same weight.
             if clip is not None:
                 nn.utils.clip_grad_norm_(network.parameters(), clip)
             optimizer.step()
 
-            if steps % AVERAGE_EVERY == 0 or seen % len(events) == 0:
+            epoch_is_over = seen % len(events) == 0
+            if steps % AVERAGE_EVERY == 0 or epoch_is_over:
                 update_average(average, network, min(1.0, AVERAGE_EVERY / (AVERAGE_SPAN * steps)))
-                monitor.so_far = average.state_dict
+                monitor.so_far = average
             total_loss += loss.item()
-            check_not_diverged(loss.item() / len(batch.events))
-            monitor.bar.update(len(batch.events))
+            check_not_diverged(loss.item() / len(batch.places))
+            monitor.bar.update(len(batch.places))
 
         valid_loss = float(-log_probs(average, batches, valid).mean()) if valid else None
-        if monitor.record(total_loss / len(events), valid_loss, deepcopy(average).state_dict):
+        if monitor.record(total_loss / len(events), valid_loss, average):
             break  # Early stopping.
 
 
@@ -97,6 +98,7 @@ def adamw(
     """A parameter that is in none of the groups gets the full learning rate, and no decay."""
     grouped = {parameter for group in groups for parameter in group.params}
     rest = ParamGroup([p for p in network.parameters() if p not in grouped], decay_scale=0.0)
+    # A tiny text has many epochs of few steps, so there the decay is for STEPS_PER_EPOCH steps.
     decay_per_step = settings.weight_decay / max(steps_per_epoch, STEPS_PER_EPOCH)
     options = []
     for params, lr_scale, decay_scale in [*groups, rest]:
@@ -130,7 +132,7 @@ def log_probs(
         with scoring():
             for batch, q in predictions(network, batches(events, batch_size, None)):
                 losses = q.cross_entropy(to_tensor(batch.targets, network)).cpu().numpy()
-                found[batch.events] = -losses[batch.targets != PADDING]
+                found[batch.places] = -losses[batch.targets != PADDING]
     return found
 
 

@@ -14,8 +14,10 @@ from lmcourse.models.neural.layers import TIED_INPUT_SCALE, FastDropout, output_
 from lmcourse.models.neural.output import Prediction
 from lmcourse.models.neural.training import ParamGroup
 
-KVCache = tuple[Tensor, ...]  # Each block's keys and values, for the words within the window.
-BIAS_SCALE = 4.0  # Adam moves every parameter equally fast, and B has the furthest to go.
+# Each block's keys and values within the window, as (2, batch, heads, positions, d / heads).
+KVCache = tuple[Tensor, ...]
+BIAS_SCALE = 4.0  # B is stored divided by this, so that AdamW moves it this many times as fast.
+EMBEDDING_SIZE = 96
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -27,7 +29,7 @@ class TransformerLM(NeuralLM):
         h = e = 4 E[word]                  the word's vector, scaled up as E is tied
         h = h + attention(norm(h))         in each of the blocks
         h = h + feedforward(norm(h))
-        q(y | x) = softmax(E P [norm(h); e] + b)
+        q(y | x) = banded_softmax(E P [norm(h); e] + b)
 
         attention     softmax(Q K^T / sqrt(d / heads) + B) V for each head, joined, times a matrix
         feedforward   W3 (silu(W1 h) * W2 h), which is called SwiGLU
@@ -36,8 +38,10 @@ class TransformerLM(NeuralLM):
     and is minus infinity for later words and for those beyond the window.
 
     [norm(h); e] is the result beside the word's own vector, which is the direct connection. P
-    projects that down to the length of a word's vector, so that E can score the words too. The
-    softmax is taken in two steps, by `lmcourse.models.neural.output`.
+    projects that down to the length of a word's vector, so that E can score the words too.
+
+    The banded softmax first picks a common word or a band of rare ones, and then a word within the
+    band: see `lmcourse.models.neural.output`. `output="full"` gives the plain softmax.
 
     Args:
         layers: the number of blocks.
@@ -45,7 +49,8 @@ class TransformerLM(NeuralLM):
         hidden_size: the width inside the feedforward layer. h itself has d numbers.
         window: how many positions each block sees, its own included. It slides along the text.
         truncation: the most positions that are trained at once. Earlier ones are seen through the
-            key-value cache, but get no gradient.
+            key-value cache, but get no gradient. Across sentences it is also at most
+            batch_size / 24, and so 32 by default.
         clip: the greatest norm of the gradient. None turns clipping off.
         across_sentences: let the window run on from each sentence into the next.
 
@@ -71,7 +76,8 @@ class TransformerLM(NeuralLM):
         def __init__(self, counts: Tensor, settings: Settings) -> None:
             """`counts` has how often each vocabulary entry occurs in the training text."""
             super().__init__()
-            self.tied, self.direct, d = settings.tied, settings.direct, settings.embedding_size
+            self.tied, self.direct = settings.tied, settings.direct
+            d = settings.embedding_size
             width = 2 * d if self.direct else d
             self.E = word_vectors(len(counts), d)
             self.project, self.V, self.output = output_layers(counts, width, settings)
@@ -102,18 +108,17 @@ class TransformerLM(NeuralLM):
         def __init__(self, settings: Settings) -> None:
             super().__init__()
             d, hidden = settings.embedding_size, settings.hidden_size
-            self.heads, self.window = heads, window = settings.heads, settings.window
-            if d % heads:
-                raise bad_argument("heads", f"must divide embedding_size={d}: {heads} does not.")
+            self.heads, self.window = settings.heads, settings.window
             self.before_attention, self.before_feedforward = nn.LayerNorm(d), nn.LayerNorm(d)
             self.qkv = nn.Linear(d, 3 * d, bias=False)
             self.mix = nn.Linear(d, d, bias=False)  # Attention's output projection.
             self.widen = nn.Linear(d, 2 * hidden, bias=False)  # W1 and W2.
             self.narrow = nn.Linear(hidden, d, bias=False)  # W3.
             self.dropout = FastDropout(settings.dropout)
-            # B, as (heads, distance). At first, attention falls off as a power of the distance.
-            powers = 2 * 0.5 ** (torch.arange(heads)[:, None] * 4 / heads)
-            self.bias = nn.Parameter(-powers * torch.arange(window).log1p() / BIAS_SCALE)
+            # At first, attention falls as a power of the distance: 2, 1, 1/2, 1/4 for four heads.
+            powers = 2 * 0.5 ** (torch.arange(self.heads)[:, None] * 4 / self.heads)
+            B = -powers * torch.arange(self.window).log1p()  # (heads, distance)
+            self.bias = nn.Parameter(B / BIAS_SCALE)
 
         def forward(self, h: Tensor, past: Tensor | None) -> tuple[Tensor, Tensor]:
             """The new (batch, time, d) h, and the keys and values that later positions need."""
@@ -133,13 +138,13 @@ class TransformerLM(NeuralLM):
             gate, value = self.widen(self.before_feedforward(h)).chunk(2, dim=-1)
             h = h + self.dropout(self.narrow(silu(gate) * value))
 
-            oldest = max(len(positions) - self.window + 1, 0)  # That the next position can see.
+            oldest = max(len(positions) - self.window + 1, 0)  # The oldest key that stays in view.
             return h, torch.stack([K[:, :, oldest:], V[:, :, oldest:]])
 
     def default_settings(self, text: TextSize) -> dict[str, Any]:
         """The value that `fit` gives each setting that is None, on a text of this size."""
         settings = self.default_schedule(text, largest_batch=768)
-        settings.update(embedding_size=96, hidden_size=128, layers=2, truncation=64)
+        settings.update(embedding_size=EMBEDDING_SIZE, hidden_size=128, layers=2, truncation=64)
         settings.update(dropout=0.0, weight_decay=1.3, learning_rate=0.01)
         return settings
 
@@ -147,3 +152,9 @@ class TransformerLM(NeuralLM):
         """The word vectors, and the blocks' matrices, which learn and decay more slowly."""
         matrices = [m.weight for m in self.network.blocks.modules() if isinstance(m, nn.Linear)]
         return [*super().param_groups(), ParamGroup(matrices, lr_scale=0.25, decay_scale=0.35)]
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        d = self.embedding_size or EMBEDDING_SIZE
+        if d % self.heads:
+            raise bad_argument("heads", f"must divide embedding_size={d}: {self.heads} does not.")
