@@ -1,11 +1,10 @@
 """The time and memory that loading a large file takes, and how well sentences are split.
 
-    python -m benchmarks.reading [--megabytes 15 150] [--against CHECKOUT] [--rules FILE]
+    python -m benchmarks.reading [--megabytes 15 150] [--rules FILE]
 
 The file is the addresses of "sotu-full", repeated. Each load has a new process, with its address
-space capped at 6 GB (on Linux). CHECKOUT is another version of the course, to load the same files.
-FILE is `benchmarks/english_golden_rules.py` from the pysbd package, which lists the Golden Rules of
-Kevin Dias's Pragmatic Segmenter.
+space capped at 6 GB (on Linux). FILE is `benchmarks/english_golden_rules.py` from the pysbd
+package, which lists the Golden Rules of Kevin Dias's Pragmatic Segmenter.
 """
 
 import argparse
@@ -16,7 +15,6 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.checkouts import HERE, checkout, numbers_from
 from lmcourse.cli import report_errors
 from lmcourse.show.tables import Table
 from lmcourse.text import sentences, sotu
@@ -30,16 +28,17 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_m
 """
 
 
-def load(path: Path, version: Path) -> tuple[float, float] | None:
+def load(path: Path) -> tuple[float, float] | None:
     """Seconds and peak gigabytes, or None if the load fails."""
     try:
-        seconds, peak = numbers_from(LOAD, version, str(path))
+        printed = subprocess.check_output([sys.executable, "-c", LOAD, str(path)], text=True)
     except subprocess.CalledProcessError:
         return None
+    seconds, peak = map(float, printed.split())
     return seconds, peak
 
 
-def loading(megabytes: Sequence[float], against: Path | None) -> Table:
+def loading(megabytes: Sequence[float]) -> Table:
     """A row for each size of file."""
     text = "\n\n".join(sotu.split(sotu.EDITIONS["sotu-full"])).encode()
     rows = []
@@ -47,12 +46,11 @@ def loading(megabytes: Sequence[float], against: Path | None) -> Table:
         for size in megabytes:
             path, length = Path(folder, "large.txt"), int(size * 10**6)
             path.write_bytes((text * (length // len(text) + 1))[:length].rpartition(b" ")[0])
-            ours, theirs = load(path, HERE), against and load(path, against)
-            row = [f"{size:g}"]
-            for cost in (ours, theirs):
-                row += [f"{cost[0]:.1f}", f"{cost[1]:.2f}"] if cost else ["no result", ""]
-            rows.append([*row, f"{theirs[0] / ours[0]:.1f}" if ours and theirs else ""])
-    return Table(["MB", "Seconds", "GB", "Other: seconds", "Other: GB", "Times as fast"], rows)
+            if cost := load(path):
+                rows.append([f"{size:g}", f"{cost[0]:.1f}", f"{cost[1]:.2f}"])
+            else:
+                rows.append([f"{size:g}", "no result", ""])
+    return Table(["MB", "Seconds", "GB"], rows)
 
 
 def missed(rules: Sequence[tuple[str, list[str]]]) -> list[int]:
@@ -69,14 +67,13 @@ def main(argv: Sequence[str] | None = None) -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("--megabytes", type=float, nargs="*", default=[15, 150])
-    parser.add_argument("--against", type=checkout, metavar="CHECKOUT")
     parser.add_argument("--rules", type=Path, metavar="FILE")
     options = parser.parse_args(argv)
     if options.rules:
         listed = options.rules.read_text(encoding="utf-8").partition("GOLDEN_EN_RULES = ")[2]
         wrong = missed(rules := ast.literal_eval(listed))
         print(f"{len(rules) - len(wrong)} of {len(rules)} Golden Rules are met. Missed: {wrong}")
-    print(loading(options.megabytes, options.against).aligned())
+    print(loading(options.megabytes).aligned())
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 import lmcourse as lm
-from benchmarks import loglinear, nanogpt, published, rates, shakespeare
+from benchmarks import nanogpt, published, rates, shakespeare
 from benchmarks.brown import settings_of
 from lmcourse import course
 from lmcourse.course.published import RESULTS
@@ -117,23 +117,3 @@ def test_every_variant_of_every_network_runs(toy, monkeypatch):
     monkeypatch.setattr(rates, "REPEAT", 1)
     monkeypatch.setattr(rates, "machine_rate", lambda: 1e9)
     assert len(rates.networks(toy).rows) == 1 + len(rates.VARIANTS)
-
-
-@pytest.mark.slow
-def test_the_log_linear_fit_is_timed_in_the_other_checkout(tmp_path, monkeypatch):
-    (tmp_path / "lmcourse").mkdir()
-    (tmp_path / "lmcourse/__init__.py").write_text(
-        "from unittest.mock import Mock\n"
-        "load_corpus, LogLinearLM, perplexity = Mock(), Mock(), lambda *_: 7"
-    )
-    monkeypatch.setattr(loglinear, "REPEAT", 1)
-    other, this = loglinear.beside(tmp_path, "toy").rows
-    toy = lm.load_corpus("toy")
-    expected = lm.perplexity(lm.LogLinearLM().fit(toy), toy.valid or toy.train)
-    assert (other[2], this[2]) == ("7.00", f"{expected:.2f}")
-
-
-def test_a_folder_without_the_package_is_no_checkout(tmp_path, capsys):
-    with pytest.raises(SystemExit):
-        loglinear.main([str(tmp_path)])
-    assert "is not a checkout" in capsys.readouterr().err

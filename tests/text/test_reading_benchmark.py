@@ -1,7 +1,6 @@
 """The benchmark of reading runs, and its bookkeeping is right. No time is asserted."""
 
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -21,17 +20,16 @@ def test_the_rules_that_are_missed_are_numbered_from_one():
 
 @linux
 @pytest.mark.slow
-def test_a_tiny_run_reports_the_rules_and_both_loads(file, capsys):
+def test_a_tiny_run_reports_the_rules_and_the_load(file, capsys):
     rules = file(f"# The rules.\nGOLDEN_EN_RULES = {RULES!r}\n", "rules.py")
-    checkout = Path(__file__).parents[2]
-    reading.main(["--megabytes", "0.02", "--against", str(checkout), "--rules", str(rules)])
+    reading.main(["--megabytes", "0.02", "--rules", str(rules)])
     first, *_, last = capsys.readouterr().out.strip().splitlines()
     assert first == "2 of 3 Golden Rules are met. Missed: [2]"
     size, *figures = map(float, last.split())
-    assert (size, len(figures)) == (0.02, 5)
+    assert (size, len(figures)) == (0.02, 2)
 
 
 @linux
 @pytest.mark.slow
 def test_a_load_that_fails_gives_no_figure(file):
-    assert reading.load(file("Too short."), Path(__file__).parents[2]) is None
+    assert reading.load(file("Too short.")) is None
