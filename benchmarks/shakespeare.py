@@ -6,7 +6,8 @@ the first 90% is cut again, and its last twentieth is scored.
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,31 +15,52 @@ import torch
 
 import lmcourse as lm
 from benchmarks import nanogpt
-from benchmarks.brown import settings_of
+from lmcourse.course.published import SHAKESPEARE
+from lmcourse.course.results import Result
+from lmcourse.teach.record import describe_corpus, describe_machine, measure
 
-PEER = "The nanoGPT recipe"
-COUNTING = "Kneser-Ney 6-gram"  # Within a line. It shows how low a bar the recipe is.
-LONG_STRIDE = 8  # Each character then has at least 57 before it.
-_ACROSS = {"across_sentences": True, "dropout": 0.0}
-OURS: dict[str, tuple[str, dict[str, Any]]] = {
-    "Small LSTM": (
-        "RNNLM",
-        _ACROSS
-        | {"embedding_size": 16, "hidden_size": 80, "epochs": 1, "batch_size": 2048}
-        | {"learning_rate": 0.04, "weight_decay": 0.1, "truncation": 16, "cell_decay": 0.5},
+# The peer's rows, and how far apart the pieces that it scores begin. With a stride of 8, each
+# character has at least 57 before it.
+PEER_STRIDES = {"The nanoGPT recipe": nanogpt.CONTEXT, "The nanoGPT recipe, long contexts": 8}
+RECIPES: dict[str, Callable[[], lm.LanguageModel]] = {
+    # It reads within a line, and shows how low a bar the peer is.
+    "Kneser-Ney 6-gram": lambda: lm.NGramLM(order=6),
+    "Small LSTM": lambda: lm.RNNLM(
+        across_sentences=True,
+        embedding_size=16,
+        hidden_size=80,
+        dropout=0.0,
+        epochs=1,
+        batch_size=2048,
+        learning_rate=0.04,
+        weight_decay=0.1,
+        cell_decay=0.5,
+        truncation=16,
     ),
-    "Small Transformer": (
-        "TransformerLM",
-        _ACROSS
-        | {"embedding_size": 48, "hidden_size": 64, "heads": 2, "epochs": 1, "batch_size": 1024}
-        | {"learning_rate": 0.02, "weight_decay": 0.1, "truncation": 16, "window": 16},
+    "Small Transformer": lambda: lm.TransformerLM(
+        across_sentences=True,
+        embedding_size=48,
+        hidden_size=64,
+        heads=2,
+        window=16,
+        dropout=0.0,
+        epochs=1,
+        batch_size=1024,
+        learning_rate=0.02,
+        weight_decay=0.1,
+        truncation=16,
     ),
-    "LSTM": (
-        "RNNLM",
-        _ACROSS
-        | {"embedding_size": 32, "hidden_size": 288, "epochs": 6, "batch_size": 1536}
-        | {"learning_rate": 0.01, "weight_decay": 0.3, "truncation": 32, "cell_decay": 1.0}
-        | {"dropout": 0.05},
+    "LSTM": lambda: lm.RNNLM(
+        across_sentences=True,
+        embedding_size=32,
+        hidden_size=288,
+        dropout=0.05,
+        epochs=6,
+        batch_size=1536,
+        learning_rate=0.01,
+        weight_decay=0.3,
+        cell_decay=1.0,
+        truncation=32,
     ),
 }
 
@@ -65,31 +87,40 @@ def our_losses(model: lm.LanguageModel, text: str) -> Any:
     return -model.log_probs(lines(text))[1:-1]
 
 
-def counting(train: str, scored: str, part: str) -> dict[str, Any]:
-    model = lm.NGramLM(order=6).fit(lm.Corpus.from_sentences(lines(train)))
-    loss = our_losses(model, scored).mean()
-    return {part: loss, "seconds": model.seconds, "parameters": model.n_parameters}
+def as_corpus(text: str) -> lm.Corpus:
+    return replace(lm.Corpus.from_sentences(lines(text)), name=SHAKESPEARE)
 
 
-def race(file: Path, *, test: bool) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each side's loss and time. Times run from the raw text to the trained model."""
-    train, scored = split(file.read_text("utf-8"), test=test)
-    part, began = "test" if test else "valid", time.perf_counter()
+def race(path: Path, *, test: bool) -> Iterator[Result]:
+    """Each side's nats a character, and its time from the raw text to the trained model."""
+    train, scored = split(path.read_text("utf-8"), test=test)
+
+    def with_loss(row: Result, loss: float) -> Result:
+        return replace(row, test=[loss]) if test else replace(row, valid=[loss])
+
+    began = time.perf_counter()
     ids = {character: i for i, character in enumerate(sorted(set(train)))}
     network = nanogpt.train(torch.tensor([ids[c] for c in train]), len(ids), nanogpt.STEPS)
-    theirs, scored_ids = time.perf_counter() - began, torch.tensor([ids[c] for c in scored])
-    row = {
-        part: nanogpt.losses(network, scored_ids).mean().item(),
-        "with long contexts": nanogpt.losses(network, scored_ids, LONG_STRIDE).mean().item(),
-        "seconds": theirs,
-        "parameters": sum(p.numel() for p in network.parameters()),
-    }
-    yield PEER, row
-    yield COUNTING, counting(train, scored, part)
-    for name, (family, settings) in OURS.items():
-        model, began = getattr(lm, family)(**settings), time.perf_counter()
-        model.fit(lm.Corpus.from_sentences(lines(train)))
-        took = time.perf_counter() - began
-        row = {part: our_losses(model, scored).mean(), "seconds": took}
-        row |= {"times as fast": theirs / took, "parameters": model.n_parameters}
-        yield name, row | {"settings": settings_of(model)}
+    theirs = time.perf_counter() - began
+    for name, stride in PEER_STRIDES.items():
+        row = Result(
+            name,
+            describe_corpus(as_corpus(train)),
+            valid=[],
+            test=[],
+            parameters=sum(p.numel() for p in network.parameters()),
+            seconds=theirs,
+            across_sentences=True,
+            machine=describe_machine(),
+        )
+        losses = nanogpt.losses(network, torch.tensor([ids[c] for c in scored]), stride)
+        yield with_loss(row, losses.mean().item())
+
+    for name, make in RECIPES.items():
+        began = time.perf_counter()
+        corpus = as_corpus(train)
+        model = make().fit(corpus)
+        ours = time.perf_counter() - began
+        print(f"{name} trained {theirs / ours:.6g} times as fast as the peer.")
+        row = replace(measure(name, [model], corpus, test=False), seconds=ours)
+        yield with_loss(row, float(our_losses(model, scored).mean()))

@@ -1,6 +1,5 @@
 """The benchmarks run, and their bookkeeping is right. No time is asserted."""
 
-import json
 from itertools import count
 
 import nbformat
@@ -8,7 +7,8 @@ import pytest
 
 import lmcourse as lm
 from benchmarks import brown, features, growth, lessons, overheads, peers, recipe
-from lmcourse.course.brown import RESULTS, brown_table
+from benchmarks.training import Mixed
+from lmcourse.course.results import read_results
 from lmcourse.models.events import Events
 from lmcourse.models.progress import Epoch
 from lmcourse.text import brown as protocol
@@ -91,9 +91,9 @@ def test_brown_keeps_finished_rows_and_trains_only_what_changed(tmp_path, monkey
         rows = {
             brown.BASELINE: lambda: lm.NGramLM(order=5),
             "b": second,
-            "mix": (brown.BASELINE, "b"),
+            "mix": Mixed((brown.BASELINE, "b")),
         }
-        monkeypatch.setattr(brown, "ROWS", rows)
+        monkeypatch.setattr(brown, "RECIPES", rows)
         brown.main(["--work", str(tmp_path / "work"), "--out", str(out)])
 
     def stop():
@@ -110,19 +110,9 @@ def test_brown_keeps_finished_rows_and_trains_only_what_changed(tmp_path, monkey
     baseline, unigram = (
         lm.perplexity(lm.NGramLM(order=n).fit(corpus), corpus.test) for n in (5, 1)
     )
-    assert brown_table(out).rows[1] == ["b", "", "", f"{unigram:.0f}", f"{unigram / baseline:.3f}"]
-
-
-def test_the_recorded_brown_run_has_the_benchmarks_settings():
-    recorded = {row["name"]: row for row in json.loads(RESULTS.read_text())["rows"]}
-    assert list(recorded) == list(brown.ROWS)
-    for name, make in brown.ROWS.items():
-        if callable(make):
-            # A setting that the run does not list is one that was off.
-            now, then = brown.settings_of(make()), recorded[name]["settings"]
-            off = {setting: False if setting == "across_sentences" else None for setting in now}
-            assert off | then == now
-            assert recorded[name]["machine"]["processor"]
+    rows = read_results(out)
+    assert [row.model for row in rows] == [brown.BASELINE, "b", "mix"]
+    assert rows[0].test + rows[1].test == pytest.approx([baseline, unigram], rel=1e-5)
 
 
 def test_a_lessons_cost_includes_its_explorer(tmp_path):

@@ -1,7 +1,7 @@
 """The comparison with published figures: tiny runs, and that what is shown is what was recorded."""
 
-import json
 import math
+import re
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +10,8 @@ import torch
 
 import lmcourse as lm
 from benchmarks import nanogpt, published, rates, shakespeare
-from benchmarks.brown import settings_of
 from lmcourse import course
-from lmcourse.course.published import RESULTS
+from lmcourse.course.results import read_results
 from lmcourse.models.events import Events
 
 VERSE = "The cat sat.\n\nThe dog sat on the cat.\n" * 30
@@ -21,7 +20,7 @@ TINY = {"embedding_size": 8, "hidden_size": 8, "epochs": 1, "across_sentences": 
 
 def run(text, path, out, *flags):
     published.main([text, str(path), "--threads", "1", "--out", str(out), *flags])
-    return json.loads(out.read_text()) if out.exists() else None
+    return read_results(out) if out.exists() else None
 
 
 def test_the_peer_has_nanogpts_size_and_schedule():
@@ -57,22 +56,26 @@ def test_settings_are_chosen_without_the_test_text():
 
 
 @pytest.mark.slow
-def test_each_run_writes_its_own_part_and_only_with_test_scores(tmp_path, monkeypatch):
-    monkeypatch.setattr(published, "PTB_LSTM", TINY)
+def test_each_run_writes_its_own_part_and_only_with_test_scores(tmp_path, monkeypatch, capsys):
+    lstm = {"LSTM": lambda: lm.RNNLM(**TINY)}
+    monkeypatch.setattr(published, "ON_PTB", published.ON_PTB | lstm)
     monkeypatch.setattr(nanogpt, "STEPS", 3)
-    monkeypatch.setattr(shakespeare, "OURS", {"LSTM": ("RNNLM", TINY)})
+    monkeypatch.setattr(shakespeare, "RECIPES", lstm)
     for part, text in [("train", " a <unk> b \n b a \n"), ("valid", " a b \n"), ("test", " b \n")]:
         (tmp_path / f"ptb.{part}.txt").write_text(text * 5)
     (verse := tmp_path / "verse.txt").write_text(VERSE)
     out = tmp_path / "out.json"
     assert run("ptb", tmp_path, out, "--validation-only") is None
     run("ptb", tmp_path, out)
-    results = run("shakespeare", verse, out)
+    run("shakespeare", verse, out)
+    theirs, _, ours, counted, network, cached = run("ptb", tmp_path, out)
     corpus = lm.Corpus.from_sentences([["a", "<unk>", "b"], ["b", "a"]] * 5, [["a", "b"]] * 5)
     expected = lm.perplexity(lm.NGramLM(order=5).fit(corpus), [["b"]])
-    assert results["ptb"]["rows"]["Kneser-Ney 5-gram"]["test"] == pytest.approx(expected, rel=1e-5)
-    theirs, _, ours = results["shakespeare"]["rows"].values()
-    assert ours["times as fast"] == pytest.approx(theirs["seconds"] / ours["seconds"], rel=1e-4)
+    assert counted.test == pytest.approx([expected], rel=1e-5)
+    assert (ours.dataset.name, counted.dataset.name) == ("Shakespeare", "Penn Treebank")
+    assert cached.seconds > network.seconds
+    [ratio] = re.findall(r"LSTM trained (\S+) times as fast", capsys.readouterr().out)
+    assert float(ratio) == pytest.approx(theirs.seconds / ours.seconds, rel=1e-4)
     with pytest.raises(lm.CourseError, match="Cannot read"):
         run("ptb", tmp_path / "none", out)
 
@@ -84,25 +87,23 @@ def test_names_are_scored_in_nats(tmp_path, monkeypatch):
         monkeypatch.setattr(lm, family, lambda make=make, **given: make(**given, epochs=1))
     names = (f"{a}{b}{c}\n" for a in "bdklmn" for b in "aeiou" for c in "lnrst")
     (path := tmp_path / "names.txt").write_text("".join(names))
-    corpus, rows = lm.load_corpus(path, level="char"), dict(published.names(path, test=True))
+    corpus = lm.load_corpus(path, level="char")
+    rows = {row.model: row for row in published.names(path, test=True)}
     expected = -lm.NGramLM(order=5).fit(corpus).log_probs(corpus.test).mean()
-    assert rows["Kneser-Ney 5-gram"]["test"] == pytest.approx(expected)
+    assert rows["Kneser-Ney 5-gram"].test == pytest.approx([expected])
+    parts = rows["LSTM"].seconds + rows["Log-linear"].seconds
+    assert rows["LSTM mixed with log-linear"].seconds > parts
 
 
-def test_the_recorded_runs_have_the_benchmarks_settings():
-    results = json.loads(RESULTS.read_text("utf-8"))
-    rows = {("ptb", "LSTM"): ("RNNLM", published.PTB_LSTM)}
-    rows |= {("shakespeare", name): row for name, row in shakespeare.OURS.items()}
-    for (text, name), (family, given) in rows.items():
-        recorded = results[text]["rows"][name]["settings"]
-        assert recorded.keys() == settings_of(getattr(lm, family)()).keys()
-        assert recorded | given | {"class": family} == recorded
-
-
-def test_the_readme_has_the_recorded_table():
-    readme = (Path(__file__).parents[1] / "README.md").read_text("utf-8")
-    for row in course.published_table().rows:
-        assert f"| {' | '.join(row)} |" in readme
+def test_the_docs_have_each_published_figure_and_ours_with_its_time():
+    page = (Path(__file__).parents[1] / "docs/performance.md").read_text("utf-8")
+    section = page.partition("## Published results")[2].partition("\n## ")[0]
+    rows = [{cell.strip() for cell in line.split("|")} for line in section.splitlines()]
+    for match in course.recorded_matches():
+        figures = {f"{match.test:.{digits}f}" for digits in (1, 2, 3)}
+        times = {f"{match.seconds:.{digits}f}" for digits in (0, 1)}
+        assert any(row & figures and row & times for row in rows), match
+        assert str(match.published) in section
 
 
 def test_operations_are_counted_as_by_hand(toy):

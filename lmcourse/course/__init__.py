@@ -1,14 +1,20 @@
-"""What the lessons need around the models: a set-up check, the leaderboard and two checkpoints."""
+"""What the lessons need around the models: a set-up check, the leaderboard and stored results."""
 
-from lmcourse.course.brown import brown_table
 from lmcourse.course.checkpoints import checkpoint
 from lmcourse.course.checkup import check_setup
 from lmcourse.course.expectations import checking
-from lmcourse.course.levels import levels_table, recorded_levels
-from lmcourse.course.lineup import leaderboard, recorded_scores
-from lmcourse.course.published import published_table, recorded_matches
-from lmcourse.course.seeds import recorded_curve, recorded_runs, seeds_table
-from lmcourse.course.yours import YourModel, your_scores
+from lmcourse.course.lineup import leaderboard
+from lmcourse.course.published import brown_table, published_table, recorded_matches
+from lmcourse.course.recorded import (
+    levels_table,
+    recorded_curve,
+    recorded_levels,
+    recorded_runs,
+    recorded_scores,
+    seeds_table,
+    your_scores,
+)
+from lmcourse.course.yours import YourModel
 
 __all__ = [
     "YourModel",

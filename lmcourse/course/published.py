@@ -1,31 +1,68 @@
-"""Our recorded runs on three well-known texts, beside the figures that others published."""
+"""Our recorded runs on well-known texts, beside the figures that others published."""
 
-import json
-from pathlib import Path
+from collections.abc import Mapping
+from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
 
-from lmcourse.course.lessons import DATA
+from lmcourse.course import results
+from lmcourse.course.results import Column, Result, read_results, results_table
 from lmcourse.errors import check_choice
 
 if TYPE_CHECKING:
     from lmcourse.show.tables import Table
 
-RESULTS = DATA / "published.json"
-TEXTS = {"ptb": "Penn Treebank", "shakespeare": "Shakespeare", "names": "Names"}
-UNITS = dict.fromkeys(TEXTS.values(), "nats a character") | {TEXTS["ptb"]: "perplexity"}
-# The text, the published model and its figure, and the row of ours that stands beside it. They are
-# from Mikolov (2012), Zaremba, Sutskever and Vinyals (2014), Merity, Keskar and Socher (2018), and
-# the READMEs of Karpathy's nanoGPT and makemore.
-PUBLISHED = [
-    ("ptb", "Kneser-Ney 5-gram", 141.2, "Kneser-Ney 5-gram"),
-    ("ptb", "Zaremba's large LSTM", 78.4, "LSTM"),
-    ("ptb", "AWD-LSTM with a cache", 52.8, "LSTM with a cache"),
-    ("shakespeare", "nanoGPT on a CPU", 1.88, "Kneser-Ney 6-gram"),
-    ("shakespeare", "nanoGPT on a CPU", 1.88, "Small LSTM"),
-    ("shakespeare", "nanoGPT on a GPU", 1.47, "LSTM"),
-    ("names", "makemore's Transformer", 1.92, "LSTM"),
-    ("names", "makemore's Transformer", 1.92, "LSTM mixed with log-linear"),
-]
+BASELINE = "Kneser-Ney 5-gram"
+# Test perplexities from Table 1 of "A Neural Probabilistic Language Model" (Bengio et al., 2003).
+# The mixture is MLP10.
+ON_BROWN = {
+    "Interpolated trigram": 336,
+    BASELINE: 321,
+    "MLP9": 276,
+    "MLP9 mixed with the trigram": 252,
+}
+
+PTB, SHAKESPEARE, NAMES = "Penn Treebank", "Shakespeare", "Names"
+UNITS = {PTB: "perplexity", SHAKESPEARE: "nats a character", NAMES: "nats a character"}
+# For a text and a model of ours, the published model and figure that stand beside it. They are from
+# Mikolov (2012), Zaremba, Sutskever and Vinyals (2014), Merity, Keskar and Socher (2018), and the
+# READMEs of Karpathy's nanoGPT and makemore.
+RIVALS = {
+    (PTB, "Kneser-Ney 5-gram"): ("Kneser-Ney 5-gram", 141.2),
+    (PTB, "LSTM"): ("Zaremba's large LSTM", 78.4),
+    (PTB, "LSTM with a cache"): ("AWD-LSTM with a cache", 52.8),
+    (SHAKESPEARE, "Kneser-Ney 6-gram"): ("nanoGPT on a CPU", 1.88),
+    (SHAKESPEARE, "Small LSTM"): ("nanoGPT on a CPU", 1.88),
+    (SHAKESPEARE, "LSTM"): ("nanoGPT on a GPU", 1.47),
+    (NAMES, "LSTM"): ("makemore's Transformer", 1.92),
+    (NAMES, "LSTM mixed with log-linear"): ("makemore's Transformer", 1.92),
+}
+
+
+def brown_table() -> "Table":
+    """Test perplexities, each with its ratio to the same source's Kneser-Ney 5-gram."""
+    rows = read_results(results.BROWN)
+    ours = {row.model: fmean(row.test) for row in rows}
+    columns = [
+        results.MODEL,
+        *_with_ratio("Published", ON_BROWN),
+        *_with_ratio("Our recorded run", ours),
+    ]
+    brown = rows[0].dataset
+    caption = (
+        f"Test perplexity on the Brown corpus. Ours: vocabulary {brown.vocab_size:,}, "
+        f"with {brown.unknown:.1%} of test words unknown."
+    )
+    return results_table(rows, columns, caption=caption)
+
+
+def _with_ratio(title: str, perplexities: Mapping[str, float]) -> list[Column]:
+    """A column of these perplexities, and one of their ratios to the baseline's."""
+    rounded = {name: round(value) for name, value in perplexities.items()}
+    ratios = {name: value / perplexities[BASELINE] for name, value in perplexities.items()}
+    return [
+        (title, lambda row: rounded.get(row.model)),
+        ("ratio", lambda row: ratios.get(row.model)),
+    ]
 
 
 class Match(NamedTuple):
@@ -39,30 +76,44 @@ class Match(NamedTuple):
     seconds: float
 
 
-def recorded_matches(path: Path = RESULTS) -> list[Match]:
-    """The pairs, with our side as `python -m benchmarks.published` last wrote it."""
-    results, matches = json.loads(path.read_text("utf-8")), []
-    for text, theirs, published, ours in PUBLISHED:
-        row = results[text]["rows"][ours]
-        matches.append(Match(TEXTS[text], theirs, published, ours, row["test"], row["seconds"]))
-    return matches
+def recorded_matches() -> list[Match]:
+    """Each published figure, with our recorded one."""
+    return [_match(row) for row in _rows_with_rivals()]
 
 
-def published_table(*texts: str, path: Path = RESULTS) -> "Table":
+def published_table(*texts: str) -> "Table":
     """Each published figure beside ours, and our time to train: for these texts, or for all."""
-    from lmcourse.show.tables import table  # Here, so that a check need not wait for matplotlib.
-
     for text in texts:
-        check_choice("texts", text, TEXTS.values())
-    rows: list[tuple[str, str, str, str, str, int]] = []
-    for text, theirs, published, ours, test, seconds in recorded_matches(path):
-        if text in texts or not texts:
-            digits = 1 if text == TEXTS["ptb"] else 2
-            rows.append((text, theirs, f"{published}", ours, f"{test:.{digits}f}", round(seconds)))
-    units = dict.fromkeys(UNITS[row[0]] for row in rows)
-    return table(
-        ["Text", "Their model", "Published", "Our model", "Ours", "Our seconds"],
-        rows,
-        caption=f"On test text, {', or '.join(units)}; lower is better. Ours are recorded, with "
-        "the time to train on two cores.",
+        check_choice("texts", text, UNITS)
+    rows = [row for row in _rows_with_rivals() if row.dataset.name in texts or not texts]
+    columns: list[Column] = [
+        ("Text", lambda row: row.dataset.name),
+        ("Their model", lambda row: _match(row).theirs),
+        ("Published", lambda row: str(_match(row).published)),
+        ("Our model", lambda row: row.model),
+        ("Ours", _our_figure),
+        ("Our seconds", lambda row: round(_match(row).seconds)),
+    ]
+    units = dict.fromkeys(UNITS[row.dataset.name] for row in rows)
+    caption = (
+        f"On test text, {', or '.join(units)}; lower is better. Ours are recorded, with the time "
+        "to train on two cores."
     )
+    return results_table(rows, columns, caption=caption)
+
+
+def _rows_with_rivals() -> list[Result]:
+    rows = {(row.dataset.name, row.model): row for row in read_results(results.PUBLISHED)}
+    return [rows[key] for key in RIVALS]
+
+
+def _match(row: Result) -> Match:
+    theirs, published = RIVALS[row.dataset.name, row.model]
+    assert row.seconds is not None
+    return Match(row.dataset.name, theirs, published, row.model, fmean(row.test), row.seconds)
+
+
+def _our_figure(row: Result) -> str:
+    """To as many places as the published figures have."""
+    digits = 1 if row.dataset.name == PTB else 2
+    return f"{fmean(row.test):.{digits}f}"

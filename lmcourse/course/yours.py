@@ -1,21 +1,16 @@
-"""The models that the reader writes in the lessons, and their recorded scores."""
+"""A model that the reader writes in a lesson, made ready for the yardstick."""
 
-import json
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
-from lmcourse.course.lessons import DATA
 from lmcourse.errors import CourseError, bad_argument
-from lmcourse.evaluate import Score
 from lmcourse.models.base import LanguageModel, Text
 from lmcourse.models.contract import FitRecord, with_known_words
 from lmcourse.models.events import Floats
 from lmcourse.text.corpus import Corpus
 from lmcourse.text.vocab import Sentence, as_sentences
-
-RESULTS = DATA / "yours.json"
 
 
 class YourModel(LanguageModel):
@@ -79,27 +74,3 @@ class YourModel(LanguageModel):
     def n_parameters(self) -> int | None:
         """The size that you gave."""
         return self._parameters
-
-
-class Row(NamedTuple):
-    """A row that was copied from a lesson's stored leaderboard."""
-
-    lesson: int
-    yours: bool  # If not, it is the package's twin of a row of yours, and is not in the lineup.
-    score: Score
-
-
-def recorded_rows() -> list[Row]:
-    """The rows that `lmcourse record yours` last wrote."""
-    rows = json.loads(RESULTS.read_text("utf-8"))["rows"]
-    return [Row(row["lesson"], row["yours"], Score(**row["score"])) for row in rows]
-
-
-def your_scores(*, twins: bool = False, before: int | None = None) -> dict[str, Score]:
-    """The validation scores of the models written out in the lessons, from their stored runs.
-
-    `twins` adds those of the package's versions that `recorded_scores` lacks. `before` leaves out
-    that lesson and the later ones.
-    """
-    rows = [row for row in recorded_rows() if before is None or row.lesson < before]
-    return {row.score.name: row.score for row in rows if row.yours or twins}

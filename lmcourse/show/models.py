@@ -166,6 +166,11 @@ def _spread(labels: list[Annotation], ax: Axes) -> None:
             )
 
 
+def model_label(row: Score) -> str:
+    """The model's name, marked if it reads across sentences."""
+    return f"{row.name} {ACROSS}" if row.across_sentences else row.name
+
+
 def scores(
     rows: Sequence[Score],
     corpus: Corpus,
@@ -186,7 +191,7 @@ def scores(
 
     cells = [
         [
-            f"{row.name} {ACROSS}" if row.across_sentences else row.name,
+            model_label(row),
             *(figure(getattr(row, split)) for split in splits),
             row.parameters,
             "" if row.seconds is None else timed(row.seconds),

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from html import escape
 from numbers import Integral, Real
+from typing import Any
 
 from lmcourse.errors import CourseError
 
@@ -42,6 +43,10 @@ class Table:
     rows: list[list[str]]
     caption: str = ""
     bold: tuple[int, ...] = ()  # The rows that stand out.
+    metadata: dict[str, Any] = field(default_factory=dict)  # A notebook stores it with the output.
+
+    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, str], dict[str, Any]]:
+        return {"text/html": self._repr_html_(), "text/plain": repr(self)}, self.metadata
 
     def _repr_html_(self) -> str:
         numeric = [

@@ -1,6 +1,6 @@
 """The recorded runs with three seeds, which lessons 14 and 15 and the README show."""
 
-import json
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
@@ -8,21 +8,19 @@ import pytest
 
 import lmcourse as lm
 from benchmarks import seeds
-from benchmarks.brown import settings_of
+from benchmarks.training import Cached, Mixed
 from lmcourse import course
-from lmcourse.course.seeds import RESULTS
+from lmcourse.course import results
 
 
-def test_the_recorded_run_has_the_benchmarks_settings():
-    rows = {row["name"]: row for row in json.loads(RESULTS.read_text("utf-8"))["rows"]}
-    assert list(rows) == [*seeds.MODELS, *seeds.CACHED, *seeds.MIXED]
-    for name, row in rows.items():
-        assert len(row["valid"]) == len(row["test"]) == len(seeds.seeds_of(name))
-        assert row["across_sentences"] == ("across" in name or "cache" in name)
-    for name, make in seeds.MODELS.items():
-        assert rows[name]["settings"] == settings_of(make(0))
-    for name, parts in seeds.MIXED.items():
-        assert rows[name]["settings"] == list(parts)
+def test_the_recorded_run_has_the_benchmarks_rows_and_seeds():
+    runs, curve = course.recorded_runs(), course.recorded_curve()
+    assert list(runs) == list(seeds.recipes(0))
+    for name, row in runs.items():
+        count = 1 if name in seeds.WITHOUT_A_SEED else seeds.RUNS
+        assert len(row.valid) == len(row.test) == count
+        assert row.across_sentences == ("across" in name or "cache" in name)
+    assert (tuple(curve.valid), len(curve.words)) == (seeds.ON_THE_CURVE, len(seeds.EVERY))
 
 
 def test_the_first_seed_agrees_with_the_leaderboard():
@@ -39,22 +37,40 @@ def test_the_curves_first_count_comes_out_again(sotu_full):
     assert curve.valid[seeds.BASELINE][0] == pytest.approx([found], rel=1e-5)
 
 
-def test_the_readme_has_the_means():
-    readme = (Path(__file__).parents[2] / "README.md").read_text("utf-8")
-    runs = course.recorded_runs()
-    for name in ("Transformer", *seeds.CACHED, "LSTM, across", *seeds.MIXED):
-        valid, test, across = runs[name]
-        label = f"{name} †" if across else name
-        assert f"| {label} | {fmean(valid):.1f} | {fmean(test):.1f} |" in readme
+def test_the_docs_have_the_means():
+    page = (Path(__file__).parents[2] / "docs/performance.md").read_text("utf-8")
+    for name, row in course.recorded_runs().items():
+        if name not in (*seeds.WITHOUT_A_SEED, "LSTM"):  # The docs have the leaderboard's LSTM.
+            label = f"{name} †" if row.across_sentences else name
+            assert f"| {label} | {fmean(row.valid):.1f} | {fmean(row.test):.1f} |" in page
 
 
-def test_the_table_gives_means_and_ranges_and_marks_what_reads_across(tmp_path):
-    rows = [
-        {"name": "A", "valid": [80], "test": [70], "across_sentences": False},
-        {"name": "B", "valid": [60.0, 61.0, 65.0], "test": [50, 53, 53], "across_sentences": True},
-    ]
-    (path := tmp_path / "seeds.json").write_text(json.dumps({"rows": rows}))
-    table = course.seeds_table(test=True, path=path)
-    assert table.rows == [["A", "80.0", "", "70.0"], ["B †", "62.0", "5.0", "52.0"]]
-    assert "not like for like" in table.caption
-    assert "†" not in course.seeds_table(["A"], path=path).caption
+@pytest.mark.slow
+def test_the_benchmark_writes_each_seed_and_the_curve(toy, tmp_path, monkeypatch):
+    def load_corpus(name):
+        return replace(toy, valid=toy.train[:1], test=toy.train[1:], name=name)
+
+    def recipes(seed):
+        return {
+            seeds.BASELINE: lambda: lm.NGramLM(order=5),
+            "LSTM": lambda: lm.RNNLM(seed=seed, embedding_size=4, hidden_size=4, epochs=1),
+            "cache": Cached("LSTM"),
+            "mixture": Mixed((seeds.BASELINE, "cache")),
+        }
+
+    monkeypatch.setattr(lm, "load_corpus", load_corpus)
+    monkeypatch.setattr(seeds, "recipes", recipes)
+    monkeypatch.setattr(seeds, "ON_THE_CURVE", ["LSTM"])
+    monkeypatch.setattr(seeds, "EVERY", [2, 1])
+    monkeypatch.setattr(results, "SEEDS", tmp_path / "seeds.json")
+    seeds.main(["--threads", "1", "--work", str(tmp_path), "--out", str(results.SEEDS)])
+
+    runs, curve, corpus = course.recorded_runs(), course.recorded_curve(), load_corpus("sotu")
+    networks = [recipes(seed)["LSTM"]().fit(corpus) for seed in range(3)]
+    expected = pytest.approx([lm.perplexity(model, corpus.valid) for model in networks], rel=1e-5)
+    assert runs["LSTM"].valid == expected
+    assert curve.valid["LSTM"][1] == expected
+    assert [len(row.test) for row in runs.values()] == [1, 3, 3, 3]
+    assert runs["cache"].settings["model"] == runs["LSTM"].settings
+    parts = [runs[name].settings for name in (seeds.BASELINE, "cache")]
+    assert runs["mixture"].settings["models"] == parts

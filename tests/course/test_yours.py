@@ -1,15 +1,19 @@
 """The reader's own models under the yardstick, and the checks that do not stop a reader."""
 
 import json
+from dataclasses import replace
 
+import nbformat
 import numpy as np
 import pytest
+from IPython.core.formatters import DisplayFormatter
 
 import lmcourse as lm
 from lmcourse import course
-from lmcourse.course import lineup, yours
+from lmcourse.course import lineup
 from lmcourse.course.expectations import DIFFERS
-from lmcourse.teach.record import record_yours
+from lmcourse.course.results import YOURS, read_results
+from lmcourse.teach import record
 
 
 def test_your_functions_get_the_models_score_and_see_unk(toy):
@@ -90,13 +94,45 @@ def test_the_reader_builds_the_model_that_wins():
 
 @pytest.mark.slow
 def test_the_recorded_rows_are_those_stored_in_the_lessons(tmp_path):
-    record_yours(tmp_path / "yours.json")
+    record.record_yours(tmp_path / "yours.json")
     fresh, kept = (
-        json.loads(p.read_text())["rows"] for p in (tmp_path / "yours.json", yours.RESULTS)
+        [replace(row, seconds=None) for row in read_results(path)]  # They differ in every run.
+        for path in (tmp_path / "yours.json", YOURS)
     )
-    for row in (*fresh, *kept):
-        del row["score"]["seconds"]  # They differ in every run.
     assert fresh == kept
+
+
+@pytest.mark.slow
+def test_live_rows_go_from_a_stored_leaderboard_into_the_record(sotu, tmp_path, monkeypatch):
+    unigram = lm.NGramLM(order=1).fit(sotu)
+    mine = course.YourModel(sotu, unigram.next_word_probs, log_probs=unigram.log_probs)
+    models = {"Mine | all mine": mine, "Theirs": unigram, "Unigram": unigram}
+    models["Infinite"] = lm.NGramLM(order=2, smoothing="mle").fit(sotu)
+    data, metadata = DisplayFormatter().format(course.leaderboard(sotu, models, lesson=7))
+    metadata = json.loads(json.dumps(metadata, allow_nan=False))  # As a kernel sends it.
+    lesson, out = tmp_path / "07.ipynb", tmp_path / "yours.json"
+    monkeypatch.setattr(record, "lessons", lambda: [lesson])
+    monkeypatch.setattr(lm, "load_corpus", lambda _: sotu)
+
+    def store(metadata):
+        output = nbformat.v4.new_output("display_data", data, metadata=metadata)
+        cell = nbformat.v4.new_code_cell(outputs=[output])
+        nbformat.write(nbformat.v4.new_notebook(cells=[cell]), lesson)
+
+    store({})
+    with pytest.raises(lm.CourseError, match="lmcourse refresh"):
+        record.record_yours(out)
+    assert not out.exists()
+
+    store(metadata)
+    record.record_yours(out)
+    valid = [round(lm.perplexity(unigram, sotu.valid), 1)]
+    rows = read_results(out)
+    assert [(row.model, row.valid, row.parameters, row.lesson, row.yours) for row in rows] == [
+        ("Mine | all mine", valid, None, 7, True),
+        ("Theirs", valid, unigram.n_parameters, 7, False),
+    ]
+    assert (rows[0].settings, rows[1].settings["order"]) == ({}, 1)
 
 
 def test_a_check_that_holds_says_nothing(capsys):

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from lmcourse.course.lessons import bundled, lessons, notebooks
-from lmcourse.course.yours import recorded_rows
+from lmcourse.course.results import YOURS, read_results
 from lmcourse.errors import CourseError, require_extra
 from lmcourse.models.threads import usable_cores
 from lmcourse.teach.folding import title_of
@@ -96,7 +96,7 @@ def _gather(source: Path, **facts: Any) -> None:
     docs = bundled("docs")
     facts |= {"lessons": lessons(), "titles": list(map(title, lessons()))}
     facts["homework"] = [p.stem for name, p in notebooks().items() if name.startswith("homework/")]
-    rows = (row for row in recorded_rows() if row.yours)
+    rows = (row for row in read_results(YOURS) if row.yours)
     facts["board"] = sorted(rows, key=lambda row: (row.lesson, -(row.score.valid or 0)))
 
     def page(name: str, **more: Any) -> str:
