@@ -74,7 +74,7 @@ def test_no_row_is_stale():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("in_letters", [False, True])
-def test_todays_settings_are_those_that_fit_uses(toy, in_letters):
+def test_todays_settings_are_those_that_fit_uses_and_a_file_keeps(toy, tmp_path, in_letters):
     corpus = levels.in_characters(toy) if in_letters else toy
     recipes = {
         "log-linear": lm.LogLinearLM,
@@ -83,7 +83,7 @@ def test_todays_settings_are_those_that_fit_uses(toy, in_letters):
         "cache": Cached("Bengio"),
         "all": Mixed(("log-linear", "classes", "cache")),
     }
-    fitted = Trainer(recipes, corpus).model("all")
+    fitted = Trainer(recipes, corpus, work=tmp_path).model("all")
     assert settings_of(fitted) == todays_settings("all", recipes, describe_corpus(corpus))
 
 
