@@ -1,5 +1,6 @@
 import os
 import pickle
+import sys
 
 import pytest
 from filelock import FileLock
@@ -14,6 +15,14 @@ collect_ignore = ["teach/grading/format1"]  # It holds data.
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def one_thread_to_a_worker():
+    """A benchmark sets torch's threads, which would then compete with the other workers."""
+    yield
+    if "PYTEST_XDIST_WORKER" in os.environ and "torch" in sys.modules:
+        sys.modules["torch"].set_num_threads(1)
 
 
 @pytest.fixture(scope="session")

@@ -16,7 +16,7 @@ from tests.checks.claims import claims, unchecked
 from tests.checks.view import has_figure
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 
 
 @pytest.fixture(scope="module", params=lessons(), ids=lambda path: path.stem)
@@ -80,15 +80,13 @@ def test_links_lead_somewhere(page):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["README.md", "docs/package.md"])
+@pytest.mark.parametrize("name", ["README.md", "docs/package.md", "docs/performance.md"])
 def test_quoted_numbers_agree_with_the_package(name, sotu, sotu_full):
-    # The README's two tables of results have tests of their own, against the recorded files.
-    prose = re.sub(
-        r"## (?:Leaderboard|Beside published results).*?\n\n(\|.*?)\n\n",
-        lambda m: m[0].replace(m[1], ""),
-        (ROOT / name).read_text("utf-8"),
-        flags=re.DOTALL,
-    )
+    prose = (ROOT / name).read_text("utf-8")
+    if name == "docs/performance.md":  # Its other sections are the benchmarks'.
+        prose = prose.split("## The leaderboard")[1].split("\n## ")[0]
+    # The leaderboard's rows have tests of their own, against the recorded files.
+    prose = re.sub(r"^\| Model \| Validation .*\n(\|.*\n)+", "", prose, flags=re.MULTILINE)
     names = {"lm": lm, "sotu": sotu, "full": sotu_full, "unknown_share": unknown_share}
     names["yours"] = course.your_scores()
     assert claims(prose)

@@ -1,6 +1,7 @@
 """The code on the page of term projects runs as it is written."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -19,8 +20,11 @@ def test_each_project_has_its_four_parts():
 
 @pytest.mark.slow
 def test_the_code_runs_in_order(monkeypatch, capsys):
-    load = lm.load_corpus
-    monkeypatch.setattr(lm, "load_corpus", lambda *a, **k: load(*a, **k).subset(every=10))
+    def a_part(*arguments, load=lm.load_corpus, **options):
+        corpus = load(*arguments, **options)
+        return replace(corpus.subset(every=20), valid=corpus.valid[::20])
+
+    monkeypatch.setattr(lm, "load_corpus", a_part)
     exec("\n".join(re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)), {})
     said = capsys.readouterr().out
     assert "Convolutions" in said

@@ -8,8 +8,6 @@ import pytest
 EXTRA = {
     "browser": "needs Chromium",
     "install": "installs the package in a new environment, which needs a network",
-    "released": "one of a sample of a release's notebooks",
-    "every_released": "any other of a release's notebooks",
 }
 # A file's tests share what it trains or grades, so each file goes whole to one worker. These go
 # first, so that the short files can even out the end.
