@@ -6,12 +6,12 @@ VENV ?= .venv
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 RUN := $(if $(VENV),$(VENV)/bin/python,python) -m
 PYTEST := $(RUN) pytest -n auto
-# The file that says that an extra is installed.
+# The file that says that an extra is installed. "base" stands for the package with none.
 with = $(if $(VENV),$(VENV)/.with-$(1))
 
-.PHONY: lab quick test test-browser test-install test-released lint notebooks setup setup-peers
+.PHONY: lab quick test test-browser test-install lint notebooks setup setup-peers
 
-lab: $(call with,present)  ## Open the course. Jupyter's flags go in ARGS.
+lab: $(call with,base)  ## Open the course. Jupyter's flags go in ARGS.
 	$(RUN) lmcourse lab $(ARGS)
 
 quick: setup  ## The tests for the inner loop.
@@ -25,9 +25,6 @@ test-browser: setup  ## JupyterLab, the site and the marking pages, in Chromium.
 
 test-install: setup  ## Install a wheel and a git URL in a new environment, and use them.
 	$(RUN) pytest tests/install --also=install $(ARGS)
-
-test-released: setup  ## Every notebook of every release, on this package.
-	$(PYTEST) tests/released --also=released,every_released --dist load --maxschedchunk 1 $(ARGS)
 
 lint: setup
 	$(RUN) ruff check .
@@ -49,5 +46,5 @@ $(VENV)/.with-%: pyproject.toml constraints.txt
 		$(RUN) pip install --quiet --no-deps --retries 1 -c constraints.txt --index-url $(TORCH_INDEX) torch \
 			2> /dev/null || echo "$(TORCH_INDEX) did not have it, so pip's usual build is used."; \
 	fi
-	$(RUN) pip install --quiet -c constraints.txt -e '.[$*]'
+	$(RUN) pip install --quiet -c constraints.txt -e '.$(if $(filter base,$*),,[$*])'
 	touch $@

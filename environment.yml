@@ -9,6 +9,7 @@ dependencies:
   - hypothesis
   - ipykernel
   - ipywidgets
+  - joblib
   - jupyterlab
   - matplotlib-base
   - nbclient

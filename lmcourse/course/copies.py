@@ -1,14 +1,15 @@
 """A student's folder of notebooks: making it, and bringing it up to date without losing an edit.
 
 A notebook is unedited if its cells are those of a copy that we handed out. The folder's `RECORD`
-lists their fingerprints, and `data/released.json` those of 0.1.0, which kept no record.
+lists their fingerprints. `data/released.json` lists those of every release, for a folder that has
+no record, such as one of notebooks that were downloaded singly.
 """
 
 import hashlib
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -78,13 +79,14 @@ class Copies:
         released = json.loads(_RELEASED.read_bytes())
         for name, original in self.originals.items():
             path, new = self.folder / name, fingerprint(original.read_bytes())
-            given = [*released.get(name, ()), *self.given.get(name, ())]
+            recorded = self.given.get(name, [])
+            given = [*released.get(name, ()), *recorded]
             if (theirs := _of(path)) == new:
                 continue
             if theirs in given:
                 said.append(f"Updated {self._give(name, path).name}.")
-            elif given[-1:] != [new] or theirs is None:
-                places = (path.with_stem(f"{path.stem} (new{f' {n}' * (n > 1)})") for n in count(1))
+            elif recorded[-1:] != [new] or theirs is None:
+                places = _places_beside(path)
                 place = next(p for p in places if not os.path.lexists(p) or _of(p) in [*given, new])
                 if _of(place) != new:
                     self._give(name, place)
@@ -99,6 +101,12 @@ class Copies:
         self.given[name] = [*(old for old in self.given.get(name, ()) if old != new), new]
         write_atomically(self.folder / RECORD, json.dumps(self.given, indent=1).encode())
         return path
+
+
+def _places_beside(path: Path) -> Iterator[Path]:
+    yield path.with_stem(f"{path.stem} (new)")
+    for number in count(2):
+        yield path.with_stem(f"{path.stem} (new {number})")
 
 
 def _of(path: Path) -> str | None:

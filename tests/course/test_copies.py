@@ -1,6 +1,6 @@
 """`lmcourse update` replaces what a student has only read or run, and never loses an edit."""
 
-import json
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -12,6 +12,8 @@ from lmcourse.cli import main
 from lmcourse.course import copies, lessons
 
 NAME = "02_zipf.ipynb"
+# Three notebooks of each release, without outputs. Students have these: never make them again.
+FOLDERS = Path(__file__).parent / "folders"
 
 
 @pytest.fixture
@@ -97,26 +99,52 @@ def test_the_copy_beside_is_replaced_until_it_is_edited_too(course):
 @pytest.mark.parametrize("record", ["", "[1]", '{"02_zipf.ipynb": 5}'])
 def test_without_its_record_nothing_is_replaced(course, record):
     path, update = course
+    update("Now it is no release's copy.")
     path.with_name(copies.RECORD).write_text(record)
     before = path.read_bytes()
     assert ("Kept your" in update("First.")[0], path.read_bytes()) == (True, before)
 
 
-def test_a_folder_made_by_the_first_release_is_brought_up_to_date(tmp_path, capsys):
-    with zipfile.ZipFile(Path(__file__).parents[1] / "released/0.1.0.zip") as archive:
-        for name in json.loads((lessons.DATA / "released.json").read_bytes()):
-            [entry] = (n for n in archive.namelist() if n.endswith(name) and "solved" not in n)
-            (tmp_path / name).parent.mkdir(exist_ok=True)
-            (tmp_path / name).write_bytes(archive.read(entry))
-    change(tmp_path / "03_counting.ipynb", run)
-    change(edited := tmp_path / "10_bengio.ipynb", lambda cells: cells.pop())
-    mine = edited.read_bytes()
+def unpack_and_work_in(folder, release):
+    """One notebook is left alone, one is run, and the homework is answered. Gives the homework."""
+    with zipfile.ZipFile(FOLDERS / f"{release}.zip") as archive:
+        archive.extractall(folder)
+    change(folder / NAME, run)
+    change(folder / "homework/hw1.ipynb", lambda cells: cells.append(new_code_cell("mine = 1")))
+    return folder / "homework/hw1.ipynb"
+
+
+def assert_is_up_to_date_beside_the_homework(folder):
+    for name, original in lessons.notebooks().items():
+        path = folder / name.replace("hw1", "hw1 (new)")
+        assert copies.fingerprint(path.read_bytes()) == copies.fingerprint(original.read_bytes())
+
+
+def test_a_folder_of_the_first_release_is_brought_up_to_date(tmp_path, capsys):
+    homework = unpack_and_work_in(tmp_path, "0.1.0")
+    mine = homework.read_bytes()
     assert main(["update", str(tmp_path)]) == 0
     assert capsys.readouterr().out.count("Kept your") == 1
-    assert edited.read_bytes() == mine
-    for name, original in lessons.notebooks().items():
-        path = tmp_path / name.replace("10_bengio", "10_bengio (new)")
-        assert copies.fingerprint(path.read_bytes()) == copies.fingerprint(original.read_bytes())
+    assert homework.read_bytes() == mine
+    assert_is_up_to_date_beside_the_homework(tmp_path)
+
+
+@pytest.mark.parametrize("has_record", [True, False])
+def test_a_folder_of_the_second_release_gets_corrections(tmp_path, monkeypatch, capsys, has_record):
+    corrected = shutil.copytree(lessons.bundled("notebooks"), tmp_path / "notebooks")
+    for name in (lessons.FIRST, NAME, "homework/hw1.ipynb"):
+        change(corrected / name, lambda cells: cells.append(new_markdown_cell("A correction.")))
+    monkeypatch.setattr(lessons, "bundled", lambda _: corrected)
+    folder = tmp_path / "mine"
+    homework = unpack_and_work_in(folder, "0.2.0")
+    mine = homework.read_bytes()
+    if not has_record:
+        (folder / copies.RECORD).unlink()
+    assert main(["update", str(folder)]) == 0
+    said = capsys.readouterr().out
+    assert (said.count("Updated"), said.count("Kept your")) == (2, 1)
+    assert homework.read_bytes() == mine
+    assert_is_up_to_date_beside_the_homework(folder)
 
 
 def test_a_folder_with_no_lessons_is_left_alone(tmp_path, capsys):
