@@ -166,8 +166,9 @@ def test_lab_passes_jupyters_flags_on(tmp_path, monkeypatch, named):
 
     monkeypatch.setattr(os, "execv", execv)
     monkeypatch.setattr(os, "environ", dict(os.environ))
+    folder = [str(tmp_path)] if named else []
     with pytest.raises(SystemExit) as started:
-        main(["lab", *[str(tmp_path)] * named, "--port", "9000", "--no-browser"])
+        main(["lab", *folder, "--port", "9000", "--no-browser"])
     command = " ".join(started.value.code)
     assert "--port 9000 --no-browser" in command
     assert (f"root_dir={tmp_path.resolve()} " in command) == named

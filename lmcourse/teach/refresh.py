@@ -17,7 +17,6 @@ KERNEL = {
     "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
     "language_info": {"name": "python", "pygments_lexer": "ipython3"},
 }
-METADATA = KERNEL  # All that a stored lesson has.
 
 
 def read_notebook(path: Path) -> Any:
@@ -74,7 +73,7 @@ def refresh(path: Path) -> str:
 
     notebook = read_notebook(path)
     seconds = execute(notebook, path)
-    notebook.metadata = nbformat.from_dict(METADATA)
+    notebook.metadata = nbformat.from_dict(KERNEL)
     for cell in notebook.cells:
         if cell.cell_type == "code":
             cell.metadata = nbformat.from_dict(folding.metadata_of(cell))

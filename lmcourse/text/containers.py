@@ -120,6 +120,6 @@ def _sentence(block: str) -> str:
     words, covered = [], 0
     for first, last, word, rest in re.findall(r"(?m)^(\d{1,9})(?:-(\d{1,9}))?\t(.*?)\t(.*)", block):
         if int(first) > covered:
-            words.append(word + " " * ("SpaceAfter=No" not in rest))
+            words.append(word if "SpaceAfter=No" in rest else f"{word} ")
             covered = int(last or first)
     return "".join(words)

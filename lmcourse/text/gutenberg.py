@@ -23,7 +23,7 @@ def without_gutenberg(text: str) -> str:
         return text
     first, *rest = _MARKER.split(text)
     edges, parts = [edge.upper() for edge in rest[::2]], rest[1::2]
-    books = [first] * (edges[:1] != ["START"])
+    books = [] if edges[:1] == ["START"] else [first]
     books += [part for edge, part in zip(edges, parts, strict=True) if edge == "START"]
     kept = "\n\n".join(book for whole in books for book in _older_books(whole))
     return text if kept == text else kept

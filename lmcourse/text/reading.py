@@ -131,7 +131,7 @@ def read_files(
     by_file = [to_sentences(*pair, level, code) for pair in zip(texts, formats, strict=True)]
     sentences = list(chain.from_iterable(by_file))
     tokens = f"{sum(map(len, sentences)):,} {'characters' if level == 'char' else 'tokens'}"
-    count = f"{len(sentences):,} sentence" + "s" * (len(sentences) != 1)
+    count = "1 sentence" if len(sentences) == 1 else f"{len(sentences):,} sentences"
     notes.append(
         f"Read {count}, {tokens}, from {folders.listed(files)}, as {', '.join(encodings)}."
     )

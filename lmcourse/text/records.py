@@ -87,9 +87,9 @@ def table_records(text: str, name: object, column: str | None) -> Records:
     """The rows below the headings. If there are no headings, the fields are "1", "2" and so on."""
     separator, width = shape_of(text)
     top = [row for _, row in islice(_rows(text, separator), 20)]
-    named = [
-        i for i, row in enumerate(top) if any(_same(cell, column or "text") for cell in row)
-    ] * (not str(column).isdigit())
+    named = [i for i, row in enumerate(top) if any(_same(cell, column or "text") for cell in row)]
+    if str(column).isdigit():  # It is a field's number, and no heading.
+        named = []
     if width == 1 or (named and len(top[named[0]]) == 1 == len(named)):
         separator, width = "\0", 1  # Then a comma or a semicolon is part of the text.
     wide = (i for i, row in enumerate(top) if len(row) >= width and sum(map(bool, row)) > 1)

@@ -1,4 +1,4 @@
-"""The rules that cut the built-in corpora, and the text of every model stored by version 0.1.0.
+"""The rules that cut the built-in corpora, and the text of any stored model that names no language.
 
 Recorded figures and stored models depend on these rules, so they never change. `sentences` has the
 better ones, for a student's own text.

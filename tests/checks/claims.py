@@ -37,7 +37,7 @@ class Claim(NamedTuple):
         if not self.quoted:
             return f"No number stands before the comment for {self.expression}."
         value, unit = _WORDS.get(self.quoted.lower()) or _numeral(self.quoted)
-        slack = unit / 2 + 1e-12 + (self.kind == "≈") * TRAINED * abs(value)
+        slack = unit / 2 + 1e-12 + (TRAINED * abs(value) if self.kind == "≈" else 0)
         if not math.isclose(found, value, abs_tol=slack):
             return f"The prose says {self.quoted}, but {self.expression} is {found:.6g}."
         return None

@@ -7,7 +7,7 @@ import nbformat
 import lmcourse as lm
 from lmcourse.course.expectations import DIFFERS
 from lmcourse.models.progress import WIDGET
-from lmcourse.teach.refresh import METADATA
+from lmcourse.teach.refresh import KERNEL
 from tests.checks.claims import unchecked
 
 DRIFTS = "nbval-ignore-output"
@@ -50,7 +50,7 @@ def faults(path):
     prose = "\n\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
     if notebook.metadata.kernelspec.name != "python3":
         yield f"A foreign kernel: {notebook.metadata.kernelspec.name}."
-    elif notebook.metadata != METADATA:
+    elif notebook.metadata != KERNEL:
         yield "The notebook's metadata is not the course's. Refresh it."
     if [cell.execution_count for cell in code] != list(range(1, len(code) + 1)):
         yield "A cell is unexecuted, or ran out of order."

@@ -32,5 +32,5 @@ def test_linux_with_no_gpu_tries_the_cpu_build_and_goes_on(
     env = {"PATH": f"{folder}:{os.environ['PATH']}"}
     subprocess.run(["make", "lab"], cwd=tmp_path, env=env, check=True, capture_output=True)
     *first, install, lab = (tmp_path / "calls").read_text().splitlines()
-    assert [call.endswith("/whl/cpu torch") for call in first] == [True] * asked
+    assert [call.endswith("/whl/cpu torch") for call in first] == ([True] if asked else [])
     assert ("-e ." in install, lab) == (True, "-m lmcourse lab")

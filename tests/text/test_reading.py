@@ -218,7 +218,7 @@ def test_the_report_on_a_folder_of_essays(file, tmp_path):
 
 
 def test_lines_of_one_length_that_start_with_capitals_are_not_joined(file):
-    lines = [f"Line number {i} of a poem" + "." * (i % 10 == 0) for i in range(100)]
+    lines = [f"Line number {i} of a poem" + ("" if i % 10 else ".") for i in range(100)]
     assert len(lm.read_sentences(file("\n".join(lines)))) == 100
 
 

@@ -3,11 +3,11 @@
 import dis
 import gc
 import sys
-import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Number
+from time import process_time
 from types import CodeType, FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -78,8 +78,10 @@ def count_numbers(model: object) -> int:
         elif id(thing) not in seen:
             seen.add(id(thing))
             if isinstance(thing, np.ndarray):
-                waiting += thing.ravel().tolist() if thing.dtype == object else []
-                total += thing.size * (thing.dtype != object)
+                if thing.dtype == object:
+                    waiting += thing.ravel().tolist()
+                else:
+                    total += thing.size
             elif "torch" in sys.modules and isinstance(thing, sys.modules["torch"].Tensor):
                 total += thing.numel()
             else:
@@ -121,7 +123,6 @@ def train_within(
     *,
     numbers: int,
     seconds: float,
-    clock: Callable[[], float] = time.process_time,
 ) -> LanguageModel:
     """`train(corpus)`, on one thread, refused if it passes a cap.
 
@@ -130,14 +131,14 @@ def train_within(
     import torch
     from threadpoolctl import threadpool_limits
 
-    threads, began = torch.get_num_threads(), clock()
+    threads, began = torch.get_num_threads(), process_time()
     torch.set_num_threads(1)
     try:
         with threadpool_limits(1):
             model = train(corpus)
     finally:
         torch.set_num_threads(threads)
-    spent, kept = clock() - began, count_numbers(model)
+    spent, kept = process_time() - began, count_numbers(model)
     if not isinstance(model, LanguageModel) or model.vocab != corpus.vocab:
         raise MistakeError("Return a fitted LanguageModel with the vocabulary of the given corpus.")
     _require_within(kept, numbers)

@@ -59,7 +59,9 @@ def typed_tokens(typed: str, tokenization: str = "word", language: str | None = 
     if len(typed) > _LONGEST_TEXT:
         raise CourseError(f"That is {len(typed):,} characters. Keep to {_LONGEST_TEXT:,}.")
     if tokenization == "char":
-        return characters(typed) + [" "] * (typed[-1:].isspace() and not typed.isspace())
+        if typed[-1:].isspace() and not typed.isspace():
+            return [*characters(typed), " "]
+        return characters(typed)
     tokens: list[str] = []
     for piece in typed.split():
         whole = tokenization == "given" or piece in (START, STOP, UNK)

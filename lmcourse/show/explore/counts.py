@@ -29,12 +29,13 @@ def stop() -> Explorer:
         )
         if not chance:
             ending = "This model never stops, so no sentence gets any probability."
+        formula = f"{chance:.2f} / (1 + t)^{fade:g}" if fade > 0 else f"{chance:.2f}"
         return side_by_side(
             lines(
                 {"one length": (lengths, np.diff(total, prepend=0))},
                 xlabel="words in the sentence",
                 ylabel="probability of that length",
-                title=f"q(STOP | t words) = {chance:.2f}" + (f" / (1 + t)^{fade:g}" * (fade > 0)),
+                title=f"q(STOP | t words) = {formula}",
                 alt="The probability of each length of sentence.",
             ).then(lambda ax: ax.set_ylim(bottom=0)),
             lines(
@@ -55,12 +56,13 @@ def stop() -> Explorer:
     return Explorer(draw, controls)
 
 
-def _never_stops(chance: float, fade: float, terms: int = 1000) -> float:
+def _never_stops(chance: float, fade: float) -> float:
     """The product of 1 - chance / n ** fade over all n. It is 0 if those chances' sum diverges."""
     if not chance:
         return 1.0
     if fade < 1 + 1e-9:
         return 0.0
+    terms = 1000  # Beyond these, the log of the product is all but a sum that zeta gives.
     head = np.prod(1 - chance / np.arange(1, terms + 1) ** fade)
     return float(head * np.exp(-chance * zeta(fade, terms + 1)))
 
@@ -111,8 +113,9 @@ def zipf(counts: Iterable[int]) -> Explorer:
     return Explorer(draw, controls)
 
 
-def smoothing(corpus: Corpus, word: str = "our") -> Explorer:
-    """What follows `word`, as probability moves from the words seen after it to all the others."""
+def smoothing(corpus: Corpus) -> Explorer:
+    """What follows a word, as probability moves from the words seen after it to all the others."""
+    word = "our"
     vocab, size = corpus.vocab, len(corpus.vocab)
     train, valid = (Events.of(part, vocab) for part in (corpus.train, corpus.valid))
     before, valid_before = train.back(1), valid.back(1)

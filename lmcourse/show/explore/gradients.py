@@ -76,7 +76,7 @@ def hidden_layer() -> Explorer:
                 ax.plot(*ends.T, "--", color=GREY, linewidth=1)
             ax.set(**limits)
 
-        title = f"{width} hidden unit{'s' * (width != 1)}, seed {seed}"
+        title = f"{width} hidden {'unit' if width == 1 else 'units'}, seed {seed}"
         wrong = np.count_nonzero((chance(points) > 0.5) != labels)
         alt = f"Two classes of points, and the boundary that a network with {title} draws."
         return side_by_side(
@@ -105,7 +105,8 @@ def hidden_layer() -> Explorer:
     return Explorer(draw, controls)
 
 
-def _problems(n: int = 200) -> dict[str, tuple[Floats, Any]]:
+def _problems() -> dict[str, tuple[Floats, Any]]:
+    n = 200
     rng = np.random.default_rng(0)
     corners, labels = rng.choice([-1.0, 1.0], size=(n, 2)), np.arange(n) % 2 == 0
     along = rng.uniform(0, 1, n)
@@ -235,7 +236,15 @@ def gradient_flow() -> Explorer:
         sizes = gradient.norm(dim=2).mean(dim=1).flip(0).numpy()
         flow = sizes / sizes[0]
         verdict = "vanishes" if flow[-1] < 0.01 else "explodes" if flow[-1] > 100 else "survives"
-        title = f"{cell}, U of scale {scale:.1f}" + f", keep bias {bias:.1f}" * (cell != "Elman")
+        title = f"{cell}, U of scale {scale:.1f}"
+        caption = (
+            f"Over {steps - 1} steps the gradient {verdict}: it is multiplied by about "
+            f"{flow[-1] ** (1 / (steps - 1)):.2f} a step."
+        )
+        if cell == "Elman":
+            caption += " An Elman cell has no gate, so the bias does nothing."
+        else:
+            title += f", keep bias {bias:.1f}"
         return replace(
             lines(
                 {cell: (np.arange(steps), flow)},
@@ -247,10 +256,7 @@ def gradient_flow() -> Explorer:
                 ylim=(1e-12, 1e8),
                 alt=f"The gradient's size against distance. It {verdict}.",
             ),
-            caption=f"Over {steps - 1} steps the gradient {verdict}: it is multiplied by about "
-            f"{flow[-1] ** (1 / (steps - 1)):.2f} a step."
-            + " An Elman cell has no gate, so the bias does nothing."
-            * (cell == "Elman"),
+            caption=caption,
         )
 
     controls = {

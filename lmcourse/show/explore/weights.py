@@ -65,7 +65,7 @@ def templates() -> Explorer:
                     row + 0.72,
                     feature,
                     color=INDIGO if on else GREY,
-                    weight="bold" * on or None,
+                    weight="bold" if on else None,
                 )
 
         top = dict.fromkeys([*np.argsort(-q, kind="stable")[:7], vocab[target]])
@@ -79,7 +79,7 @@ def templates() -> Explorer:
         )
         on = active[vocab[target]]
         caption = (
-            f"{target!r} has {on} active feature{'s' * int(on != 1)}, so its score is "
+            f"{target!r} has {on} active {'feature' if on == 1 else 'features'}, so its score is "
             f"{on * weight + 0:.1f} and its probability {q[vocab[target]]:.3f}."
         )
         if target != word:

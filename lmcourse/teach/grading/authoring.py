@@ -153,4 +153,4 @@ def _fault(case: _Case) -> str:
         return f"earns {earned:g} of {worth:g}. {why}".strip() if earned < worth else ""
     if worth and earned >= (worth if case.hint else 1e-9):
         return f"earns {earned:g} of {worth:g}"
-    return f"does not get its hint. It is told: {told}" * (case.hint not in told)
+    return "" if case.hint in told else f"does not get its hint. It is told: {told}"

@@ -189,4 +189,5 @@ def _choose(job: Job, sent: set[tuple[str, ...]]) -> None:
             ours(cell).pop("points", None)
             if cell.cell_type == "markdown" and len(cell.source.split()) < _POINTER:
                 ours(cell)["files"] = _extras(job)
-    job.notes += ["late"] * best.late
+    if best.late:
+        job.notes.append("late")

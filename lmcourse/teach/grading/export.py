@@ -139,7 +139,7 @@ def _canvas(sheet: Sheet, path: Path, name: str, column: str | None) -> _Form:
         [*who, fits[0]],
         fits[0],
         most,
-        [headings, *[possible] * bool(most)],
+        [headings, possible] if most else [headings],
         sheet.separator.replace("\t", ","),
     )
 

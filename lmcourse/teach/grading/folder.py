@@ -87,7 +87,8 @@ class Folder:
         for name, student in assign.items():
             named = files_named(name, latest, earlier)
             self.assigned |= dict.fromkeys((file.key for file in named), self._known(student))
-            unknown += [name] * (not named)
+            if not named:
+                unknown.append(name)
         name, source = self.assignment.name, nbformat.writes(self.assignment.source)
         write_atomically(self.book.root / "source" / name / f"{name}.ipynb", source.encode())
         students = [asdict(s) | {"aliases": sorted(s.aliases)} for s in self.roster]
@@ -151,7 +152,7 @@ class Folder:
         for row, job, standing in (result for result in results if result.job.problem != "missing"):
             stale.discard(row.student.id)
             # What is flagged is for the lecturer, and may name somebody else.
-            told = replace(row, status=job.problem or "late" * ("late" in job.notes))
+            told = replace(row, status=job.problem or ("late" if "late" in job.notes else ""))
             ran = self.book.notebook(job.student.id) if standing else None
             comments = standing.comments if standing else {}
             reports.write_feedback(self.page(row.student), self.assignment, told, ran, comments)
@@ -181,10 +182,11 @@ def _status(row: Row, job: Job, record: Record, standing: Standing) -> str:
     seen = tuple(f"{q} is blank" for q, mark in standing.marks.items() if mark.by_hand is not None)
     flags = [flag for flag in flags if not flag.startswith(seen)]
     unmarked = [name for name, points in row.marks.items() if points is None]
-    parts = [f"check: {', '.join(flags)}"] * bool(flags)
+    parts = [f"check: {', '.join(flags)}"] if flags else []
     if record.blank and not row.total and not unmarked:
         parts.append("blank: nothing was attempted")
     elif not row.total:
         parts.append("no points: no coded answer passed its checks")
-    parts += [f"needs marking: {' '.join(unmarked)}"] * bool(unmarked)
+    if unmarked:
+        parts.append(f"needs marking: {' '.join(unmarked)}")
     return "; ".join([*(parts or ["ok"]), *job.notes])

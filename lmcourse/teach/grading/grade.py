@@ -28,8 +28,6 @@ from lmcourse.teach.grading.sections import marked
 from lmcourse.teach.grading.submissions import files_in
 from lmcourse.version import __version__
 
-__all__ = ["MACHINE", "Job", "check_set_up", "grade"]
-
 MACHINE = "not graded: this machine failed"
 _UNCONTAINED = (
     "Student code is not contained, and runs with your rights. To contain it, grade on Linux with "
@@ -110,7 +108,7 @@ def _run_all(
                 student, blank = job.student, not job.work.attempted
                 record = Record(student.id, student.name, job.digest, flags, blank)
                 record.attempt = job.chosen.digest
-                book.store(record, job.work.notebook, None)
+                book.store(record, job.work.notebook)
                 job.problem, job.work.notebook.cells = "", []  # Its outputs may be large.
             print(f"[{count}/{len(waiting)}] {job.student.id} {job.problem or 'done'}", flush=True)
     finally:

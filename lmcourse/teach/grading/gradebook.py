@@ -28,9 +28,7 @@ from lmcourse.teach.grading.assignment import (
 )
 from lmcourse.teach.grading.hand import DOUBTED, HandMarks
 from lmcourse.teach.grading.sections import answers, sections
-from lmcourse.teach.grading.stored import FORMAT, read_json, write_json
-
-__all__ = ["COURSE", "FORMAT", "Gradebook", "Mark", "Record", "Standing", "file_name"]
+from lmcourse.teach.grading.stored import read_json, write_json
 
 COURSE = "nbgrader"
 _CONFIG = b'c = get_config()\nc.CourseDirectory.course_id = "lmcourse"\nc.Exchange.root = "."\n'
@@ -158,8 +156,8 @@ class Gradebook:
         """Replace what `ungraded` gives."""
         write_json(self.root / "ungraded.json", {"students": students})
 
-    def store(self, record: Record, notebook: Notebook, before: Record | None) -> None:
-        """Keep a run and its automatic marks. It replaces `before`, and keeps hand marks."""
+    def store(self, record: Record, notebook: Notebook) -> None:
+        """Keep a run and its automatic marks. It replaces an earlier run, and keeps hand marks."""
         record.answers = answers(notebook)
         for cell in filter(is_question, notebook.cells):
             record.points[grade_id(cell)] = ours(cell).get("points", 0 if is_test(cell) else None)

@@ -20,7 +20,9 @@ class _Capped:
 
     def write(self, text: str) -> int:
         if self.room > 0:
-            self.stream.write(text[: self.room] + "\n[cut short]\n" * (len(text) >= self.room))
+            self.stream.write(
+                text if len(text) < self.room else text[: self.room] + "\n[cut short]\n"
+            )
             self.room -= len(text)
         return len(text)
 

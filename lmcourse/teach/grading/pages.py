@@ -51,7 +51,9 @@ def work_in(cell: Cell) -> str:
     html = text_of(cell) if utils.is_solution(cell) or marked(cell, "added") else ""
     if marked(cell, "added"):
         where = "Added to a given cell" if marked(cell, "amends") else "An added cell"
-        html = f'<p class="aside">{where}{", and not run" * (cell.cell_type == "raw")}</p>{html}'
+        if cell.cell_type == "raw":
+            where += ", and not run"
+        html = f'<p class="aside">{where}</p>{html}'
     return html + "".join(map(said, verdicts(cell)))
 
 
@@ -75,7 +77,8 @@ def outputs_of(cell: Cell) -> str:
             parts.append(picture(f"data:image/png;base64,{data['image/png']}"))
         elif VERDICT not in output.get("metadata", {}):
             text = output.get("text") or data.get("text/plain")
-            parts += [f'<pre class="output">{escape(str(text))}</pre>'] * bool(text)
+            if text:
+                parts.append(f'<pre class="output">{escape(str(text))}</pre>')
     return "".join(parts)
 
 

@@ -23,11 +23,9 @@ from lmcourse.teach.grading.assignment import (
     is_question,
     ours,
 )
-from lmcourse.teach.grading.pieces import Piece, parse
+from lmcourse.teach.grading.pieces import Piece
 from lmcourse.teach.grading.sections import answer_in, marked, sections
 from lmcourse.teach.grading.statements import names_in, statements
-
-__all__ = ["Piece", "Recovered", "parse", "recover"]
 
 _STUB_LINES = re.compile(r"^.*YOUR (?:CODE|ANSWER) HERE.*$", re.MULTILINE)
 _UNFINISHED = "raise NotImplementedError"
@@ -110,8 +108,9 @@ def recover(assignment: Assignment, pieces: list[Piece]) -> Recovered:
                 before, after, unused = additions_to(assignment.master.cells[place], piece)
                 added[place - 1] += before
                 added[place] += after
-                name = grade_id(cells[place]) or "a given cell"
-                result.flags += [f"a change to {name} was not used"] * unused
+                if unused:
+                    name = grade_id(cells[place]) or "a given cell"
+                    result.flags.append(f"a change to {name} was not used")
     result.notebook.cells = added[-1] + [
         c for i, cell in enumerate(result.notebook.cells) for c in (cell, *added[i])
     ]
@@ -198,7 +197,9 @@ def _loose_answers(
         fits = (pieces[n].kind == "code") == (cells[i].cell_type == "code")
         if n in loose and last in (i - 1, i) and fits:
             found.append(n)
-    return found if cells[i].cell_type != "code" else found[:1] * (i not in places)
+    if cells[i].cell_type != "code":
+        return found
+    return [] if i in places else found[:1]
 
 
 def _fill(result: Recovered, cell: Cell, versions: list[Piece], *, lost: bool) -> list[Cell]:

@@ -34,11 +34,13 @@ def write_grades(path: Path, assignment: Assignment, rows: Iterable[Row]) -> Non
     """One line a student. A `name` column comes last, if any name is known."""
     rows, points = list(rows), assignment.points
     named = any(row.student.name for row in rows)
-    lines = [["student", "total", "max", "status", *map(as_text, points), *["name"] * named]]
+    lines = [["student", "total", "max", "status", *map(as_text, points)]]
+    if named:
+        lines[0].append("name")
     for row in rows:
         totals = number(row.total), number(sum(points.values()))
         marks = (number(row.marks.get(question)) for question in points)
-        name = [as_text(row.student.name)] * named
+        name = [as_text(row.student.name)] if named else []
         lines.append([as_text(row.student.id), *totals, as_text(row.status), *marks, *name])
     write_sheet(path, lines)
 
@@ -50,8 +52,10 @@ def write_attempts(path: Path, jobs: Iterable[Job]) -> None:
         for attempt in sorted(job.attempts, key=lambda attempt: attempt.file.order):
             file = attempt.file
             when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(max(file.order[0], 0)))
-            facts = "yes" * attempt.late, "yes" * (attempt is job.chosen), file.digest
-            lines.append([as_text(job.student.id), as_text(file.path), when, *facts])
+            late = "yes" if attempt.late else ""
+            counts = "yes" if attempt is job.chosen else ""
+            facts = when, late, counts, file.digest
+            lines.append([as_text(job.student.id), as_text(file.path), *facts])
     write_sheet(path, lines)
 
 
@@ -60,7 +64,7 @@ def write_unmatched(path: Path, jobs: Iterable[Job]) -> None:
     lines = [
         [as_text(name), "", as_text(job.student.id), as_text(", ".join(reasons))]
         for job in jobs
-        if (reasons := job.unsure + [UNLISTED] * (UNLISTED in job.notes))
+        if (reasons := [*job.unsure, UNLISTED] if UNLISTED in job.notes else job.unsure)
         for name in sorted({file.path for attempt in job.attempts for file in attempt.files})
     ]
     if lines:
@@ -82,8 +86,9 @@ def write_feedback(
     """
     most = number(sum(assignment.points.values()))
     total = "Not graded" if row.total is None else f"{number(row.total)} of {most} points"
-    total += " so far" * (None in row.marks.values())
-    status = f" Status: {escape(row.status)}." * bool(row.status)
+    if None in row.marks.values():
+        total += " so far"
+    status = f" Status: {escape(row.status)}." if row.status else ""
     body = [f"<p><strong>{total}.</strong>{status}</p>"]
     for name, cells in sections(notebook).items() if notebook else ():
         earned = "not marked yet, out" if row.marks[name] is None else number(row.marks[name])

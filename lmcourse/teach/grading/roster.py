@@ -8,8 +8,6 @@ from pathlib import Path
 from lmcourse.errors import CourseError
 from lmcourse.teach.grading.sheets import Sheet, plain, read_sheet, squash
 
-__all__ = ["Student", "find_student", "read_roster", "squash"]
-
 # Headings, squashed, in English, German, French and Spanish. A row's id is the first that it has.
 _IDS = [
     *("studentid", "id", "identifier", "identifiant", "identificador"),
@@ -104,13 +102,13 @@ def same_name(student: Student, name: str) -> bool:
     return any("".join(words[i:] + words[:i]) == spelling for i in range(len(words)))
 
 
-def find_student(roster: Iterable[Student], id: str, name: str = "") -> Student | None:
-    """The one student who has this id, or failing that these digits, or this name."""
+def find_student(roster: Iterable[Student], id: str) -> Student | None:
+    """The one student who has this id, or failing that these digits, or it as their name."""
     key, students = id.casefold(), list(roster)
     for fits in (
         lambda s: key == s.id.casefold() or key in s.aliases,
         lambda s: key.isdigit() and s.id.lstrip("0") == key.lstrip("0"),
-        lambda s: same_name(s, name or id),
+        lambda s: same_name(s, id),
     ):
         if matches := list(filter(fits, students)):
             return matches[0] if len(matches) == 1 else None

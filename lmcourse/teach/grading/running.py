@@ -19,17 +19,13 @@ from lmcourse.teach.grading.kernel import (
     DIED,
     FEW_FILES,
     MEMORY,
-    STUCK,
     TIMEOUT,
-    Kernel,
     MachineError,
     is_short_of_files,
     start_kernel,
 )
 from lmcourse.teach.grading.sandbox import Sandbox
 from lmcourse.teach.grading.statements import as_python, definitions, names_in
-
-__all__ = ["DIED", "MEMORY", "STOPPED", "STUCK", "TIMEOUT", "Kernel", "Limits", "run_notebook"]
 
 STOPPED = "Stopped"  # The name of the errors that are recorded here.
 _MOST_RESTARTS = 12
@@ -44,16 +40,14 @@ class Limits(NamedTuple):
     gigabytes: float = 4
 
 
-def run_notebook(
-    notebook: Notebook, caps: Limits, stop: Event, *, sandbox: Sandbox | None = None
-) -> list[str]:
+def run_notebook(notebook: Notebook, caps: Limits, stop: Event, *, sandbox: Sandbox) -> list[str]:
     """Run every code cell, and return what a person should look at.
 
     Each cell gets its outputs, and each test cell its points, as `ours(cell)["points"]`.
     """
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     with ExitStack() as stack:
-        run = _Run(stack, caps, stop, sandbox or Sandbox.find(), code)
+        run = _Run(stack, caps, stop, sandbox, code)
         for count, cell in enumerate(code, start=1):
             run.cell(cell)
             cell.execution_count = count

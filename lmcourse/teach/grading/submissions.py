@@ -68,16 +68,6 @@ class Submission:
     members: list[Student] = field(default_factory=list)  # If the student is a group.
 
 
-def find_submissions(
-    path: Path, roster: Sequence[Student] = (), ignore: Collection[Path] = ()
-) -> list[Submission]:
-    """One for each student of `roster`, and then one for each other sender, in order of id."""
-    found = gather([files_in(path, ignore)], roster, {})
-    for submission in found:
-        submission.notes += ["late"] * any(f.sender and f.sender.late for f in submission.files)
-    return found
-
-
 def files_in(path: Path, ignore: Collection[Path] = ()) -> list[File]:
     """A download's files, less those that systems and editors leave."""
     files = [file for file in _files(path, ignore) if not any(map(_is_litter, file.parts))]
@@ -90,7 +80,10 @@ def files_in(path: Path, ignore: Collection[Path] = ()) -> list[File]:
 def gather(
     downloads: Sequence[list[File]], roster: Sequence[Student], assigned: Mapping[str, str]
 ) -> list[Submission]:
-    """As `find_submissions`, for every download. `assigned` has students by the files' keys."""
+    """One for each student of `roster`, and then one for each other sender, in order of id.
+
+    `assigned` has students by the files' keys.
+    """
     groups = groups_in(roster)
     sent = _reassigned(_sent(downloads, [*roster, *groups]), assigned, roster)
     owners = identify({sender for _, sender in sent}, roster)
@@ -100,12 +93,14 @@ def gather(
     listed = list(found)
     for file, sender in sent:
         student = owners[sender.key]
-        new = Submission(student, notes=[UNLISTED] * bool(roster))
+        new = Submission(student, notes=[UNLISTED] if roster else [])
         submission = found.setdefault(student.id, new)
         submission.files.append(file)
-        submission.doubts += [sender.doubt] * bool(sender.doubt)
-        if student.id not in listed and student.id.startswith(f"{sender.id} ("):
-            submission.doubts += [f"another row has the id {sender.id}"] * (sender.kind != ROW)
+        if sender.doubt:
+            submission.doubts.append(sender.doubt)
+        is_renamed = student.id not in listed and student.id.startswith(f"{sender.id} (")
+        if is_renamed and sender.kind != ROW:
+            submission.doubts.append(f"another row has the id {sender.id}")
         is_person = student.name and not submission.members
         if sender.kind == CANVAS and is_person and not same_name(student, sender.name):
             submission.notes.append(f"sent as {sender.name}")

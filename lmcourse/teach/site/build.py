@@ -149,7 +149,9 @@ def title(lesson: Path) -> str:
     except (ValueError, LookupError) as error:
         raise CourseError(f"{lesson} is not a notebook. Restore it, or move it away.") from error
     heading = re.match("# (.*)", text)
-    return "0. " * lesson.stem.startswith("00_") + heading[1] if heading else lesson.stem
+    if not heading:
+        return lesson.stem
+    return f"0. {heading[1]}" if lesson.stem.startswith("00_") else heading[1]
 
 
 def _sphinx(source: Path, site: Path, doctrees: Path, pdf: bool) -> None:

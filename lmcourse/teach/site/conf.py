@@ -65,6 +65,7 @@ def _link_to_deck(_: Any, page: str, _template: str, context: dict[str, Any], _t
             f'<a href="../files/{name}.ipynb" download>Download the notebook</a>',
             '<a href="../start.html">How to run it</a>',
             f'<a href="../slides/{name}.html">Slides</a>',
-            *[f'<a href="../slides/{name}.pdf">PDF</a>'] * int(context.get("pdf", 0)),
         ]
+        if context["pdf"]:
+            links.append(f'<a href="../slides/{name}.pdf">PDF</a>')
         context["body"] = f'<p class="lesson-links">{" ".join(links)}</p>{context["body"]}'

@@ -50,9 +50,8 @@ def write_deck(lesson: Path, folder: Path) -> None:
         if kind == "notes":
             slides[-1].notes.append(html)
         else:
-            slides[-1].shown.append(
-                f'<div class="cell{" fragment" * (kind == "fragment")}">{html}</div>'
-            )
+            classes = "cell fragment" if kind == "fragment" else "cell"
+            slides[-1].shown.append(f'<div class="{classes}">{html}</div>')
     page = Template(
         (Path(__file__).parent / "deck.html").read_text("utf-8"), autoescape=True
     ).render(

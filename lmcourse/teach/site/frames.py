@@ -118,7 +118,8 @@ def _steps(explorer: Explorer) -> tuple[list[dict[str, Any]], list[dict[str, Any
     """One slider, for how often Step has been pressed."""
     stops, values, settings = [*range(10), 15, 20, 30, 50, 100], explorer.values, []
     for presses in range(stops[-1] + 1):
-        settings += [values] * (presses in stops)
+        if presses in stops:
+            settings.append(values)
         values = values | explorer.actions["Step"](values)
     options = list(map(str, stops))
     return [{"label": "steps downhill", "kind": "range", "options": options, "at": 0}], settings

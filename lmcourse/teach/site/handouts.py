@@ -29,7 +29,7 @@ def find_browser() -> str | None:
 def print_deck(deck: Path, browser: str) -> None:
     """Write the PDF beside the deck."""
     pdf = deck.with_suffix(".pdf")
-    as_root = ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
     with TemporaryDirectory(ignore_cleanup_errors=True) as profile:
         places = [f"--user-data-dir={profile}", f"--print-to-pdf={pdf}", f"{deck.as_uri()}?handout"]
         try:

@@ -119,9 +119,10 @@ def test_the_audit_gives_a_students_model_no_earlier_sentences(toy):
     assert perplexity_by_sentence(model, toy.train) == pytest.approx(7)
 
 
-def test_the_cap_on_time(toy):
+def test_the_cap_on_time(toy, monkeypatch):
+    monkeypatch.setattr("lmcourse.course.homework.contest.process_time", iter([0, 91]).__next__)
     with pytest.raises(MistakeError, match="took 91 s"):
-        train_within(lm.NGramLM().fit, toy, numbers=999, seconds=90, clock=iter([0, 91]).__next__)
+        train_within(lm.NGramLM().fit, toy, numbers=999, seconds=90)
 
 
 def bigram(size):

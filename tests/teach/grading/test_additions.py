@@ -9,7 +9,8 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_raw_cell
 from lmcourse.teach.grading import marking
 from lmcourse.teach.grading.assignment import Assignment
 from lmcourse.teach.grading.folder import Folder
-from lmcourse.teach.grading.recovery import parse, recover
+from lmcourse.teach.grading.pieces import parse
+from lmcourse.teach.grading.recovery import recover
 from lmcourse.teach.grading.sections import answers, marked
 from tests.teach.grading import classroom
 from tests.teach.grading.classroom import answered, picture, save

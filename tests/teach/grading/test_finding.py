@@ -7,7 +7,7 @@ import pytest
 import lmcourse as lm
 from lmcourse.teach.grading.gradebook import file_name
 from lmcourse.teach.grading.roster import read_roster
-from lmcourse.teach.grading.submissions import find_submissions
+from lmcourse.teach.grading.submissions import files_in, gather
 
 
 def roster(tmp_path, text, encoding="utf-8"):
@@ -53,6 +53,10 @@ def test_a_guess_at_a_rosters_encoding_is_said_and_can_be_overridden(tmp_path, c
 def test_a_bad_roster_is_refused(tmp_path, text, complaint):
     with pytest.raises(lm.CourseError, match=complaint):
         roster(tmp_path, text)
+
+
+def find_submissions(path, students=()):
+    return gather([files_in(path)], students, {})
 
 
 def senders(tmp_path, names, students=()):
@@ -114,7 +118,7 @@ def test_a_zip_and_its_unpacked_folder_give_the_same(tmp_path):
     zipfile.ZipFile(tmp_path / "all.zip").extractall(tmp_path / "all")
     found = find_submissions(tmp_path / "all")
     assert {s.student.id: len(s.files) for s in found} == packed == {"101": 1, "102": 1}
-    assert [s.notes for s in found] == [[], ["late"]]
+    assert [file.sender.late for s in found for file in s.files] == [False, True]
 
 
 WORKSHEET = "Identifier,Full name,Group\n"

@@ -208,7 +208,7 @@ def test_assigning_one_file_leaves_the_senders_own(grade, blank, tmp_path, liste
     files["astudent_101_5002_hw1.ipynb"] = answered(blank)
     (assign := tmp_path / "a.csv").write_text("file,student\nastudent_101_5001_theirs.ipynb,102")
     (roster := tmp_path / "r.csv").write_text(listed)
-    work, more = download(tmp_path / "A.zip", files), ["--roster", roster] * bool(listed)
+    work, more = download(tmp_path / "A.zip", files), ["--roster", roster] if listed else []
     assert "has other answers" in grade(work, *more)["101"]["status"]
     grades = grade(work, "--assign", assign)
     assert (grades["101"]["q1"], grades["102"]["q1"]) == ("40", "0")

@@ -5,12 +5,12 @@ import re
 import tomllib
 from contextlib import redirect_stdout
 from copy import deepcopy
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 import pytest
 
-from lmcourse.course.homework import train_within
+from lmcourse.course.homework import contest
 from lmcourse.teach.grading.assignment import Assignment, grade_id, names
 
 INSTRUCTOR = Path(__file__).parents[3] / "instructor"
@@ -19,6 +19,12 @@ VARIANTS = {n: tomllib.loads((INSTRUCTOR / f"variants/{n}.toml").read_text("utf-
 QUESTIONS = [(name, question) for name in NAMES for question in VARIANTS[name]]
 WRONG = [(n, q, wrong) for n, q in QUESTIONS for wrong in VARIANTS[n][q]["wrong"]]
 CONTESTS = [("hw5", "q8"), ("hw6", "q9")]  # Each trains a network.
+
+
+@pytest.fixture(autouse=True)
+def stopped_clock(monkeypatch):
+    """The cap on time has a test of its own."""
+    monkeypatch.setattr(contest, "process_time", lambda: 0)
 
 
 @cache
@@ -36,8 +42,7 @@ def model_answers(name):
     for id, cell in cells(name).items():
         if cell.cell_type == "code" and not cell.metadata.nbgrader.grade and "_run" not in id:
             exec(cell.source, variables)
-    # The cap on time has a test of its own, with a made-up clock.
-    return variables | {"train_within": partial(train_within, clock=lambda: 0)}
+    return variables
 
 
 def mark(name, question, variables, version="source"):
