@@ -263,16 +263,6 @@ class Gradebook:
             mark.comments = dict.fromkeys(others, "") | {last: comment}
             hand.save()
 
-    def marks(self, student: str) -> dict[str, Mark]:
-        """By question."""
-        with self._open() as book:
-            return _standing(self._hand(book, file_name(student))).marks
-
-    def comments(self, student: str) -> dict[str, str]:
-        """A marker's comments, by the id of the answer cell."""
-        with self._open() as book:
-            return _standing(self._hand(book, file_name(student))).comments
-
     def has(self, student: str) -> bool:
         """Whether the run that a record describes is still here."""
         return self._path(student).exists()
