@@ -6,14 +6,11 @@ every other corpus here, the vocabulary is chosen from the whole text: a word se
 times in it becomes `<unk>`.
 """
 
-import os
-import re
 import sys
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
-from pathlib import Path
 
 from lmcourse.errors import CourseError
 from lmcourse.text.corpus import Corpus
@@ -25,29 +22,23 @@ RARE = 3
 _FETCH = "Run: pip install nltk && python -m nltk.downloader brown"
 
 
-def _data_folders() -> list[Path]:
-    """Where NLTK keeps its data, in the order in which it looks."""
-    named = [Path(folder) for folder in os.environ.get("NLTK_DATA", "").split(os.pathsep) if folder]
-    homes = [Path.home(), *(Path(sys.prefix, part) for part in ("", "share", "lib"))]
-    homes += [Path(os.environ["APPDATA"])] if "APPDATA" in os.environ else []
-    homes += map(Path, ("/usr/share", "/usr/local/share", "/usr/lib", "/usr/local/lib"))
-    return named + [home / "nltk_data" for home in homes]
-
-
 def _texts() -> list[str]:
-    """The text of each file, from ca01 to cr09, out of a folder or its zip."""
-    for folder in _data_folders():
-        plain, packed = folder / "corpora" / "brown", folder / "corpora" / "brown.zip"
-        if not (plain.is_dir() or packed.is_file()):
-            continue
-        try:
-            root = plain if plain.is_dir() else zipfile.Path(packed, "brown/")
-            names = sorted(f.name for f in root.iterdir() if re.fullmatch(r"c[a-r]\d\d", f.name))
-            if names:
-                return [(root / name).read_text(encoding="utf-8") for name in names]
-        except (OSError, ValueError, zipfile.BadZipFile) as error:
-            raise CourseError(f"The Brown corpus in {folder} is damaged. {_FETCH}") from error
-    raise CourseError(f"The Brown corpus was not found in your NLTK data. {_FETCH}")
+    """The text of each file, from ca01 to cr09."""
+    try:
+        import nltk
+    except ImportError as error:
+        raise CourseError(f"The Brown corpus comes through NLTK. {_FETCH}") from error
+    try:
+        root = nltk.data.find("corpora/brown/")
+        files = nltk.corpus.reader.CorpusReader(root, r"c[a-r]\d\d")
+        texts = [files.raw(name) for name in files.fileids()]
+    except LookupError as error:
+        raise CourseError(f"The Brown corpus was not found in your NLTK data. {_FETCH}") from error
+    except (OSError, ValueError, zipfile.BadZipFile) as error:
+        raise CourseError(f"The Brown corpus in your NLTK data is damaged. {_FETCH}") from error
+    if not texts:
+        raise CourseError(f"{root} holds none of the Brown corpus's files. {_FETCH}")
+    return texts
 
 
 def _sentences() -> Iterator[list[str]]:

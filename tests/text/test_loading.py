@@ -1,4 +1,5 @@
 import gzip
+import sys
 import zipfile
 
 import pytest
@@ -118,7 +119,7 @@ def test_brown_follows_its_protocol(tmp_path, monkeypatch, brown_text, zipped):
             archive.extractall(tmp_path / "corpora")
     if not zipped:
         (tmp_path / "corpora" / "brown.zip").unlink()
-    monkeypatch.setenv("NLTK_DATA", str(tmp_path))
+    monkeypatch.setattr("nltk.data.path", [str(tmp_path)])
     monkeypatch.setattr(brown, "TRAIN_WORDS", 12)
     monkeypatch.setattr(brown, "TRAIN_AND_VALID_WORDS", 26)
 
@@ -129,7 +130,20 @@ def test_brown_follows_its_protocol(tmp_path, monkeypatch, brown_text, zipped):
     assert "whole corpus" in corpus.notes[0]
 
 
-def test_missing_brown_gives_the_command(monkeypatch, tmp_path):
-    monkeypatch.setattr(brown, "_data_folders", lambda: [tmp_path])
-    with pytest.raises(lm.CourseError, match=r"python -m nltk\.downloader brown"):
+@pytest.mark.parametrize(
+    ("file", "cause"),
+    [("other", "not found"), ("brown/README", "holds none"), ("brown.zip", "damaged")],
+)
+def test_missing_brown_gives_the_command(monkeypatch, tmp_path, file, cause):
+    path = tmp_path / "corpora" / file
+    path.parent.mkdir(parents=True)
+    path.write_text("No corpus.")
+    monkeypatch.setattr("nltk.data.path", [str(tmp_path)])
+    with pytest.raises(lm.CourseError, match=rf"{cause}.* python -m nltk\.downloader brown"):
+        lm.load_corpus("brown")
+
+
+def test_brown_without_nltk_gives_the_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "nltk", None)
+    with pytest.raises(lm.CourseError, match="Run: pip install nltk"):
         lm.load_corpus("brown")
