@@ -1,7 +1,7 @@
 """Reverse-mode automatic differentiation on numpy arrays.
 
 Each operation returns a `Tensor` that remembers its inputs, and for each input a rule that turns
-the gradient of the result into that input's share:
+the gradient of the result into that input's share::
 
     dJ/d(input) = sum, over the results that use it, of rule(dJ/d(result))
 

@@ -1,6 +1,8 @@
 """Gradient descent, a check for gradients, and the proximal step for penalties.
 
-theta <- theta - step_size * grad J(theta)
+A step of descent is::
+
+    theta <- theta - step_size * grad J(theta)
 """
 
 from collections.abc import Callable
@@ -123,7 +125,7 @@ def gradient_error(function: Function, gradient: Function, point: ArrayLike) -> 
 
 
 def shrink(w: Floats, step_size: float, *, l1: float = 0.0, l2: float | Floats = 0.0) -> Floats:
-    """The proximal step: the v that minimises l1 |v| + l2 v^2 + (v - w)^2 / (2 step_size).
+    """The proximal step: the v that minimises `l1 |v| + l2 v^2 + (v - w)^2 / (2 step_size)`.
 
     >>> shrink(np.array([-2.0, 0.25, 1.0]), 1.0, l1=0.5)
     array([-1.5,  0. ,  0.5])

@@ -59,15 +59,18 @@ def forward_pass(
 ) -> Picture:
     """A context becoming vectors, then each layer's numbers, and then a distribution.
 
-    words, vectors: the n words of the context, and their (n, d) rows of E.
-    layers: for each stage after the join, what is done and the 1-D array that comes out.
-    probabilities: the words to draw as bars, from the top down.
-    last: what is done to get the probabilities. It and the layers' labels may hold $mathematics$.
-
     Each layer is shaded on its own scale, and a short strip shows its numbers.
 
     >>> forward_pass(["the"], [[0.5, -1]], {"$W$": [2, 0]}, {"dog": 0.88, "cat": 0.12}, alt="Dog.")
     <Figure: Dog.>
+
+    Args:
+        words: The n words of the context.
+        vectors: Their (n, d) rows of E.
+        layers: For each stage after the join, what is done and the 1-D array that comes out.
+        probabilities: The words to draw as bars, from the top down.
+        last: What is done to get the probabilities. It and the layers' labels may hold
+            $mathematics$.
     """
     rows = np.array(vectors, dtype=float)
     if rows.ndim != 2 or len(rows) != len(words) or not rows.size:

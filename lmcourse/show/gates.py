@@ -26,6 +26,8 @@ def lstm_gates(
 ) -> Picture:
     """A unit's gates f, i and o at each word, and the memory that they make from 0 and g.
 
+    At each word::
+
         c = forget * (the last c) + write * candidate
 
     >>> lstm_gates(["a"], forget=[0.5], write=[1], candidate=[-1], reveal=[0.2], alt="A gate.")

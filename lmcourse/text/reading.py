@@ -161,15 +161,16 @@ def read_sentences(
 ) -> Sentences:
     """The tokenised sentences of a text, a table, subtitles or CoNLL-U, or of a folder of them.
 
-    format: "prose" (running text), "lines" (one item a line) or "tokenized" (a sentence a line,
-        split on white space, case kept).
-    level: "word" or "char".
-    encoding: any that Python knows.
-    language: a code such as "de", for the rules that end a sentence. The default is "en".
-    column: the field that holds the text, in a CSV, TSV or JSON Lines file.
-
     What is not given is guessed, and the result's `notes` say so. A guess at the encoding also
     gives a `UnicodeWarning`, since a wrong one garbles the text.
+
+    Args:
+        format: "prose" (running text), "lines" (one item a line) or "tokenized" (a sentence a
+            line, split on white space, case kept).
+        level: "word" or "char".
+        encoding: Any that Python knows.
+        language: A code such as "de", for the rules that end a sentence. The default is "en".
+        column: The field that holds the text, in a CSV, TSV or JSON Lines file.
     """
     if level == "bpe":
         advice = (

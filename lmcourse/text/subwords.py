@@ -34,8 +34,9 @@ class Subwords(Vocabulary):
     >>> vocab.decode(_)
     'that café'
 
-    merges: the pairs of pieces, in the order in which they were learned.
-    order: the pieces that are to have the first ids. The others follow.
+    Args:
+        merges: The pairs of pieces, in the order in which they were learned.
+        order: The pieces that are to have the first ids. The others follow.
     """
 
     def __init__(self, merges: Iterable[tuple[str, str]], *, order: Iterable[str] = ()) -> None:

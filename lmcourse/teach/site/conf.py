@@ -4,12 +4,11 @@ import re
 from typing import Any
 
 from lmcourse import __version__
-from lmcourse.teach.site.reference import as_rst
 
 project = html_title = "Language Models"
 release = __version__
 author = ""
-extensions = ["myst_nb", "sphinx.ext.autodoc"]
+extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 
 nb_execution_mode = "off"
 nb_mime_priority_overrides = [("html", "application/vnd.jupyter.widget-view+json", None)]
@@ -17,6 +16,9 @@ myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
 mathjax_path = "mathjax/tex-svg-full.js"
 
+default_role = "literal"  # `name` is code.
+highlight_language = "text"  # For formulas. Examples that begin with >>> are still coloured.
+rst_prolog = r".. |V| replace:: \|V\|"  # The vocabulary's size, which would name a substitution.
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 autodoc_preserve_defaults = True
@@ -42,14 +44,8 @@ html_sourcelink_suffix = ""
 
 def setup(app: Any) -> None:
     """Sphinx calls this."""
-    app.connect("autodoc-process-docstring", _convert_docstring)
     app.connect("autodoc-process-signature", _name_functions)
     app.connect("html-page-context", _link_to_deck)
-
-
-def _convert_docstring(*arguments: Any) -> None:
-    lines = arguments[-1]
-    lines[:] = as_rst("\n".join(lines)).splitlines()
 
 
 def _name_functions(*arguments: Any) -> tuple[str, str] | None:
