@@ -9,12 +9,10 @@ from pathlib import Path
 from lmcourse.course import lessons
 from lmcourse.course.compare import FAMILIES, FLAGS, READING, compare
 from lmcourse.errors import CourseError, within_memory
-from lmcourse.teach import commands as homework
-from lmcourse.teach.record import record_checkpoints, record_leaderboard, record_yours
-from lmcourse.teach.refresh import refresh
-from lmcourse.teach.site import build_site
 from lmcourse.text.reading import FORMATS, LEVELS
 from lmcourse.version import __version__
+
+INSTRUCTORS_COMMANDS = ("site", "homework", "refresh", "record")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -23,6 +21,7 @@ def parser() -> argparse.ArgumentParser:
         prog="lmcourse", description="From Log-Linear to Neural Language Models"
     )
     top.add_argument("--version", action="version", version=f"lmcourse {__version__}")
+    top.set_defaults(takes_any_flags=False)
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, help: str) -> argparse.ArgumentParser:
@@ -30,12 +29,15 @@ def parser() -> argparse.ArgumentParser:
 
     lab = command("lab", "open the course in JupyterLab")
     lab.usage = "lmcourse lab [DIR] [Jupyter's flags ...]"
+    lab.set_defaults(run=_lab, takes_any_flags=True)
 
     init = command("init", "copy the lessons and homework into a folder; never overwrites")
     init.add_argument("folder", type=Path, metavar="DIR")
+    init.set_defaults(run=_init)
 
     update = command("update", "bring a folder of lessons up to date; never loses an edit")
     update.add_argument("folder", type=Path, metavar="DIR")
+    update.set_defaults(run=_update)
 
     board = command("compare", "train models on a corpus and print their leaderboard")
     board.add_argument("corpus", metavar="CORPUS", help="toy, sotu, sotu-full, brown or a path")
@@ -52,31 +54,28 @@ def parser() -> argparse.ArgumentParser:
     board.add_argument("--language", metavar="CODE", help="for ending sentences; default: en")
     board.add_argument("--column", metavar="NAME", help="the text's field in a table or JSON Lines")
     board.add_argument("--json", action="store_true", help="print JSON in place of the table")
+    board.set_defaults(run=_compare)
 
-    site = command("site", "build the static site: lessons, slides, downloads and reference")
-    site.add_argument("--out", type=Path, required=True, metavar="DIR")
-    site.add_argument("--url", metavar="BASE", help="where it will be served, for its commands")
-    site.add_argument("--no-pdf", action="store_true", help="do not print the decks")
+    if (lessons.PACKAGE / "teach/commands.py").exists():
+        from lmcourse.teach.commands import add_instructors_commands
 
-    homework.add_arguments(command("homework", "release, grade and mark the assignments"))
-
-    again = command("refresh", "run notebooks and store their outputs")
-    again.add_argument("notebooks", type=Path, nargs="*", help="default: every lesson")
-
-    record = command("record", "train again what the package stores")
-    record.add_argument("what", choices=["leaderboard", "checkpoints", "yours", "explorers"])
-    record.add_argument("notebooks", type=Path, nargs="*", help="for explorers. Default: all")
+        add_instructors_commands(command)
+    else:  # The students' wheel. With no help of their own, these stay out of `lmcourse --help`.
+        for name in INSTRUCTORS_COMMANDS:
+            commands.add_parser(name, add_help=False).set_defaults(
+                run=_absent, takes_any_flags=True
+            )
     return top
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. Bad input prints one line and gives 2."""
     top = parser()
-    options, rest = top.parse_known_args(argv)
-    if rest and options.command != "lab" and getattr(options, "action", "") != "mark":
-        top.error(f"unrecognized arguments: {' '.join(rest)}")
-    flags = {name: f"--{name.replace('_', '-')}" for name in vars(options)}
-    return report_errors(lambda: _run(options, rest, flags), flags)
+    options, unparsed = top.parse_known_args(argv)
+    if unparsed and not options.takes_any_flags:
+        top.error(f"unrecognized arguments: {' '.join(unparsed)}")
+    options.unparsed = unparsed
+    return report_errors(lambda: options.run(options), _flags(options))
 
 
 def report_errors(action: Callable[[], int | None], flags: Mapping[str, str] | None = None) -> int:
@@ -98,37 +97,33 @@ def report_errors(action: Callable[[], int | None], flags: Mapping[str, str] | N
         return 141
 
 
-def _run(options: argparse.Namespace, rest: list[str], flags: Mapping[str, str]) -> int:
-    if options.command == "lab":
-        # Only a first argument is the folder: in `--port 9000`, the number belongs to Jupyter.
-        named = bool(rest) and not rest[0].startswith("-")
-        return lessons.lab(Path(rest[0]) if named else None, rest[named:])
-    if options.command == "homework":
-        return homework.run(options, rest)
-    if options.command == "init":
-        print(f"Copied {len(lessons.init(options.folder))} new notebooks into {options.folder}.")
-    elif options.command == "update":
-        print(*lessons.update(options.folder), f"{options.folder} is up to date.", sep="\n")
-    elif options.command == "compare":
-        reading = {name: getattr(options, name) for name in READING}
-        compare(options.corpus, options.models, reading, flags, as_json=options.json)
-    elif options.command == "site":
-        print(f"Built {build_site(options.out, url=options.url, pdf=not options.no_pdf)}")
-    elif options.command == "refresh":
-        for path in options.notebooks or lessons.lessons():
-            print(refresh(path), flush=True)
-    elif options.what == "leaderboard":
-        print(record_leaderboard().aligned())
-    elif options.what == "explorers":
-        from lmcourse.teach.site import frames  # Here, for it loads matplotlib.
+def _flags(options: argparse.Namespace) -> dict[str, str]:
+    return {name: f"--{name.replace('_', '-')}" for name in vars(options)}
 
-        for path in options.notebooks or lessons.lessons():
-            if path.name[:2] in frames.PLANS:
-                frames.record(path)
-                print(f"Recorded the explorer of {path.name}.", flush=True)
-    elif options.what == "yours":
-        print(record_yours().aligned())
-    else:
-        for name, perplexity in record_checkpoints().items():
-            print(f"{name}: validation perplexity {perplexity:.1f}")
-    return 0
+
+def _lab(options: argparse.Namespace) -> int:
+    # Only a first argument is the folder: in `--port 9000`, the number belongs to Jupyter.
+    words = options.unparsed
+    if words and not words[0].startswith("-"):
+        return lessons.lab(Path(words[0]), words[1:])
+    return lessons.lab(None, words)
+
+
+def _init(options: argparse.Namespace) -> None:
+    print(f"Copied {len(lessons.init(options.folder))} new notebooks into {options.folder}.")
+
+
+def _update(options: argparse.Namespace) -> None:
+    print(*lessons.update(options.folder), f"{options.folder} is up to date.", sep="\n")
+
+
+def _compare(options: argparse.Namespace) -> None:
+    reading = {name: getattr(options, name) for name in READING}
+    compare(options.corpus, options.models, reading, _flags(options), as_json=options.json)
+
+
+def _absent(options: argparse.Namespace) -> None:
+    raise CourseError(
+        f"`{options.command}` is for instructors, and the students' package leaves it out. "
+        "In a clone of the course's repository, run: pip install '.[site,grading]'"
+    )

@@ -93,8 +93,8 @@ def require_extra(extra: str, *packages: str) -> None:
     missing = [name for name in packages if not any(distributions(name=name))]
     if missing:
         raise CourseError(
-            f"This needs {', '.join(missing)}. Install lmcourse again with its '{extra}' extra, "
-            f"as in: pip install '.[{extra}]' in a clone, or pip install 'FILE.whl[{extra}]'."
+            f"This needs {', '.join(missing)}. In a clone of the course's repository, run: "
+            f"pip install '.[{extra}]'"
         )
 
 

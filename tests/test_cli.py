@@ -69,6 +69,26 @@ def test_bad_input_is_one_line_and_status_2(arguments, capsys):
     assert arguments[-1] in err
 
 
+@pytest.mark.parametrize(
+    ("command", "extra", "package"),
+    [(["site"], "site", "sphinx"), (["homework", "release"], "grading", "nbgrader")],
+)
+def test_a_missing_extra_is_named(tmp_path, monkeypatch, capsys, command, extra, package):
+    monkeypatch.setattr("lmcourse.errors.distributions", lambda name: [])
+    assert main([*command, "--out", str(tmp_path / "out")]) == 2
+    [line] = capsys.readouterr().err.splitlines()
+    assert package in line
+    assert line.endswith(f"pip install '.[{extra}]'")
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("command", [["init", "a"], ["homework", "check", "hw1"], ["refresh"]])
+def test_a_command_that_starts_no_jupyter_refuses_an_unknown_flag(command, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main([*command, "--port=9000"])
+    assert "unrecognized arguments: --port=9000" in capsys.readouterr().err
+
+
 OUR_FLAGS = "ngram, loglinear, bengio, rnn, transformer, cache, rnn-across, transformer-across"
 MINE = """
 from torch import nn

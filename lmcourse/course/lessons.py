@@ -11,20 +11,20 @@ from lmcourse.course.copies import Copies
 from lmcourse.errors import CourseError
 from lmcourse.models.threads import usable_cores
 
-_PACKAGE = Path(__file__).parents[1]
-DATA = _PACKAGE / "data"
+PACKAGE = Path(__file__).parents[1]
+DATA = PACKAGE / "data"
 FIRST = "00_start_here.ipynb"
 
 
 def checkout() -> Path | None:
     """The `notebooks` folder of the source tree that the package runs from, if it does."""
-    folder = _PACKAGE.parent / "notebooks"
+    folder = PACKAGE.parent / "notebooks"
     return folder if (folder / FIRST).is_file() else None
 
 
 def bundled(name: str) -> Path:
-    """The folder "notebooks" or "docs": the checkout's, or the copy in an installed package."""
-    return (_PACKAGE.parent if checkout() else _PACKAGE) / name
+    """A folder or file such as "notebooks": the checkout's, or an installed package's copy."""
+    return (PACKAGE.parent if checkout() else PACKAGE) / name
 
 
 def lessons() -> list[Path]:

@@ -16,14 +16,6 @@ from lmcourse.text.vocab import Sentence, as_sentences
 class YourModel(LanguageModel):
     """A model that you have trained yourself, made ready for the yardstick and the leaderboard.
 
-    corpus: the corpus that it was trained on.
-    next_word_probs: your function from the words so far to q(y | x), in vocabulary order.
-    log_probs: if that is too slow to call for every event, a function from a list of sentences to
-        ln q for each word and each STOP. The yardstick checks it against `next_word_probs`.
-    parameters, seconds: its size and its training time, for the leaderboard.
-    across_sentences: it reads a text as one run. `next_word_probs` is then given the `earlier`
-        sentences as well as the words so far, and its row is marked.
-
     Both functions are shown `<unk>` for each unknown word.
 
     >>> import lmcourse as lm
@@ -31,6 +23,16 @@ class YourModel(LanguageModel):
     >>> even = YourModel(toy, lambda context: np.full(7, 1 / 7))
     >>> round(lm.perplexity(even, toy.train), 6)
     7.0
+
+    Args:
+        corpus: The corpus that it was trained on.
+        next_word_probs: Your function from the words so far to q(y | x), in vocabulary order.
+        log_probs: If that is too slow to call for every event, a function from a list of sentences
+            to ln q for each word and each STOP. The yardstick checks it against `next_word_probs`.
+        parameters: Its size, for the leaderboard.
+        seconds: Its training time, for the leaderboard.
+        across_sentences: It reads a text as one run. `next_word_probs` is then given the `earlier`
+            sentences as well as the words so far, and its row is marked.
     """
 
     def __init__(

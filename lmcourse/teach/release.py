@@ -13,13 +13,7 @@ from lmcourse.teach.grading.authoring import model_faults
 from lmcourse.teach.grading.running import Limits
 
 
-def release(
-    out: Path,
-    source: Path | None = None,
-    *,
-    only: Sequence[str] = (),
-    limits: Limits | None = None,
-) -> list[Path]:
+def release(out: Path, source: Path | None, *, only: Sequence[str], limits: Limits) -> list[Path]:
     """Write `out`/hwN.ipynb for every assignment, or `only` some. If any is faulty, none is."""
     assignments = [Assignment.read(name, source) for name in only or names(source)]
     copies = {out / f"{assignment.name}.ipynb": assignment.released for assignment in assignments}
@@ -28,7 +22,7 @@ def release(
             raise CourseError(
                 f"{path} holds work that a new copy would replace. Move it away first."
             )
-    if faults := model_faults(assignments, limits or Limits()):
+    if faults := model_faults(assignments, limits):
         raise CourseError(f"Nothing was released. {' '.join(faults[0].split())}")
     make_folder(out)
     for path, notebook in copies.items():

@@ -2,15 +2,13 @@
 
 import os
 import sys
-import sysconfig
-from importlib.metadata import distributions
-from pathlib import Path
 
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell
 
 from lmcourse.teach.site.downloads import write_downloads
+from tests.install.borrowing import lend_large_libraries
 from tests.install.test_installed import run
 from tests.serving import served
 
@@ -37,14 +35,10 @@ nbformat.write(nbclient.execute(notebook, kernel_name="python3"), sys.argv[1])
 
 
 def test_its_first_cell_installs_the_course_and_replaces_none_of_them(tmp_path, monkeypatch):
-    # Like Colab, it starts with PyTorch and the other large libraries, here borrowed as links.
+    # Like Colab, it starts with PyTorch and the other large libraries.
     run(sys.executable, "-m", "venv", tmp_path / "colab", cwd=tmp_path)
-    python, ours = tmp_path / "colab/bin/python", Path(sysconfig.get_path("purelib"))
-    [packages] = tmp_path.glob("colab/lib/*/site-packages")
-    for name in ("torch", "numpy", "scipy", "numba", "llvmlite", "matplotlib", "sympy"):
-        for top in {file.parts[0] for file in next(distributions(name=name)).files} - {".."}:
-            if top != "__pycache__" and not (packages / top).exists():
-                (packages / top).symlink_to(ours / top)
+    lend_large_libraries(tmp_path / "colab")
+    python = tmp_path / "colab/bin/python"
     run(python, "-m", "pip", "install", *PINS, "nbclient", cwd=tmp_path)
     monkeypatch.setenv("PATH", f"{python.parent}:{os.environ['PATH']}")
     with served(tmp_path / "site") as url:

@@ -3,7 +3,7 @@
 Installing downloads the dependencies, so `make test` leaves these out.
 """
 
-import io
+import os
 import re
 import shutil
 import subprocess
@@ -16,10 +16,12 @@ from urllib.request import urlopen
 
 import pytest
 
+from lmcourse.course.expectations import DIFFERS
 from lmcourse.course.lessons import lessons
 from lmcourse.teach.site.downloads import write_downloads
-from lmcourse.teach.wheel import wheel as sites_wheel
+from lmcourse.teach.site.wheel import build_wheel
 from tests.browser.jupyter import command, serving, wait_for_the_kernel
+from tests.install.borrowing import lend_large_libraries
 from tests.secrets import instructors_in, leaks
 from tests.serving import URL, served
 
@@ -57,7 +59,7 @@ def repository(tmp_path_factory):
     settings = ["-c", "user.name=test", "-c", "user.email=", "-c", "commit.gpgsign=false"]
     for words in (["init"], ["add", "."], ["commit", "-m", "Everything"]):
         run("git", *settings, *words, cwd=folder)
-    run(sys.executable, "-m", "build", cwd=folder)
+    run(sys.executable, "-m", "build", "--no-isolation", cwd=folder)
     return folder
 
 
@@ -77,10 +79,13 @@ def environment(address, tmp_path_factory):
     folder, page = tmp_path_factory.mktemp("student"), urlopen(f"{address}/start.html").read()
     block = re.search(r'id="linux".*?<pre>(.*?)</pre>', page.decode(), re.DOTALL)[1]
     commands = unescape(re.sub("<[^>]*>", "", block))
-    *steps, lab = re.sub(r"(?<=--index-url )\S+", f"{address}/none", commands).splitlines()
+    commands = re.sub(r"(?<=--index-url )\S+", f"{address}/none", commands)
+    venv, torch, install, lab = commands.splitlines()
     assert lab == "course-env/bin/lmcourse lab lessons"
     pins = f"PATH={Path(sys.executable).parent}:$PATH PIP_CONSTRAINT={ROOT}/constraints.txt"
-    run("bash", "-c", "\n".join([f"export {pins}", *steps]), cwd=folder)
+    run("bash", "-c", f"export {pins}\n{venv}\n! {torch}", cwd=folder)
+    lend_large_libraries(folder / "course-env")
+    run("bash", "-c", f"export {pins}\n{install}", cwd=folder)
     return folder / "course-env"
 
 
@@ -98,6 +103,10 @@ def python(request, repository, environment):
     run(python, "-m", "pip", "uninstall", "-y", "lmcourse", cwd=environment)
 
 
+# The two hold the same code and notebooks, as a test below shows, so only the site's runs lessons.
+from_the_site = pytest.mark.parametrize("python", ["site"], indirect=True)
+
+
 def files(folder):
     return [path for path in folder.rglob("*") if path.is_file()]
 
@@ -111,12 +120,34 @@ def test_the_wheel_and_the_sdist_hold_the_homework_and_no_solution(repository, t
     assert leaks(files(tmp_path)) == instructors_in(files(tmp_path)) == []
 
 
-def test_the_sites_wheel_has_the_files_of_the_built_one(repository):
-    wheels = [*repository.glob("dist/*.whl"), io.BytesIO(sites_wheel()[1])]
-    built, ours = (
-        {re.sub(r"\+c\w{8}", "", name) for name in zipfile.ZipFile(w).namelist()} for w in wheels
+def contents(wheel):
+    """Of a wheel, by name without the version, less what describes the wheel itself."""
+    with zipfile.ZipFile(wheel) as archive:
+        names = [name for name in archive.namelist() if not name.endswith(("METADATA", "RECORD"))]
+        return {re.sub(r"\+c\w{8}", "", name): archive.read(name) for name in names}
+
+
+def test_the_sites_wheel_is_the_built_one_less_the_instructors_part(repository, tmp_path):
+    [built] = repository.glob("dist/*.whl")
+    left_out = tuple(
+        f"lmcourse/{name}" for name in ("teach/", "docs/", "pyproject.toml", "LICENSE")
     )
-    assert ours == built
+    kept = {name: data for name, data in contents(built).items() if not name.startswith(left_out)}
+    assert contents(build_wheel(tmp_path)) == kept
+
+
+def test_an_installed_package_builds_the_same_wheel_as_a_clone(repository, tmp_path):
+    [built] = repository.glob("dist/*.whl")
+    with zipfile.ZipFile(built) as archive:
+        archive.extractall(tmp_path / "installed")
+    code = """
+from pathlib import Path
+from lmcourse.teach.site import wheel
+assert Path(wheel.__file__).is_relative_to(Path.cwd())
+print(wheel.build_wheel(Path("..")).name)
+"""
+    name = run(sys.executable, "-c", code, cwd=tmp_path / "installed").strip()
+    assert name == build_wheel(tmp_path).name
 
 
 def test_it_is_the_installed_package_and_it_is_offline(python, environment, tmp_path):
@@ -127,19 +158,35 @@ def test_it_is_the_installed_package_and_it_is_offline(python, environment, tmp_
         run(python, "-c", "import sys; sys.audit('socket.getaddrinfo', 'outside')", cwd=tmp_path)
 
 
-def test_init_gives_lessons_that_run_and_never_overwrites(python, tmp_path, request):
+def test_only_the_students_package_lacks_the_instructors_commands(python, tmp_path, request):
+    listed = run(python.with_name("lmcourse"), "--help", cwd=tmp_path)
+    assert ("grade and mark" in listed) == (request.node.callspec.id == "git")
+
+
+@from_the_site
+def test_the_lessons_run_and_the_commands_work(python, tmp_path, monkeypatch):
     lmcourse, folder = python.with_name("lmcourse"), tmp_path / "my lessons"
-    assert f"{len(lessons()) + 6} new notebooks" in run(lmcourse, "init", folder, cwd=tmp_path)
+    run(lmcourse, "init", folder, cwd=tmp_path)
     # Between them: both checkpoints, numba, torch, the widgets, and the homework's checks.
     patterns = ("00_*", "04_*", "11_*", "homework/hw1*")
-    for pattern in patterns if request.node.callspec.id == "site" else patterns[:1]:
-        run(lmcourse, "refresh", *folder.glob(pattern), cwd=tmp_path)
+    chosen = [next(folder.glob(pattern)) for pattern in patterns]
+    monkeypatch.setenv("PATH", f"{python.parent}:{os.environ['PATH']}")
+    run(python.with_name("jupyter-execute"), "--inplace", *chosen, cwd=tmp_path)
+    assert [path.name for path in chosen if DIFFERS in path.read_text("utf-8")] == []
+    assert run(lmcourse, "update", folder, cwd=tmp_path) == f"{folder} is up to date.\n"
+    assert "Kneser-Ney" in run(lmcourse, "compare", "toy", "--models", "ngram", cwd=tmp_path)
+
+
+def test_init_never_overwrites(python, tmp_path):
+    lmcourse, folder = python.with_name("lmcourse"), tmp_path / "my lessons"
+    assert f"{len(lessons()) + 6} new notebooks" in run(lmcourse, "init", folder, cwd=tmp_path)
     (folder / "02_zipf.ipynb").write_text("my work")
     before = {path: path.read_bytes() for path in files(folder)}
     assert "0 new notebooks" in run(lmcourse, "init", folder, cwd=tmp_path)
     assert {path: path.read_bytes() for path in files(folder)} == before
 
 
+@from_the_site
 def test_lab_opens_a_lesson_that_runs_and_keeps_a_students_edits(python, page, tmp_path):
     mine = tmp_path / "lmcourse-lessons/02_zipf.ipynb"
     mine.parent.mkdir()

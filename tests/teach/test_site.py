@@ -9,10 +9,12 @@ from urllib.parse import unquote, urlsplit
 import nbformat
 import pytest
 
+pytest.importorskip("myst_nb", reason="the site needs the 'site' extra")
+
 import lmcourse as lm
+from lmcourse.cli import main
 from lmcourse.course.copies import fingerprint
 from lmcourse.course.lessons import lessons, notebooks
-from lmcourse.teach import wheel
 from lmcourse.teach.site import build, downloads, frames
 from tests.checks.fresh import figure_faults
 from tests.secrets import ROOT, instructors_in, leaks
@@ -85,11 +87,27 @@ def test_with_no_address_the_wheel_is_installed_as_a_file(tmp_path):
     assert "%pip" not in (tmp_path / "site/files/02_zipf.ipynb").read_text("utf-8")
 
 
-def test_a_correction_changes_the_wheels_version_and_nothing_else_does(monkeypatch):
-    first = wheel.wheel()
-    assert wheel.wheel() == first
-    monkeypatch.setattr(wheel, "notebooks", lambda: notebooks() | {"02_zipf.ipynb": lessons()[0]})
-    assert wheel.wheel()[0] != first[0]
+def test_it_replaces_an_earlier_build_but_nobodys_files(tmp_path):
+    built, out = tmp_path / "built", tmp_path / "out"
+    for folder, text in [(built, "first"), (out, "mine")]:
+        folder.mkdir()
+        (folder / "index.html").write_text(text)
+    with pytest.raises(lm.CourseError, match=r"would overwrite .*index\.html"):
+        build._publish(built, out)
+    assert [path.read_text() for path in out.iterdir()] == ["mine"]
+
+    (out / "index.html").rename(out / "mine.html")
+    build._publish(built, out)
+    (built / "index.html").write_text("second")
+    build._publish(built, out)
+    assert [(out / name).read_text() for name in ("index.html", "mine.html")] == ["second", "mine"]
+
+
+def test_a_file_is_no_place_for_it(tmp_path, capsys):
+    (tmp_path / "site").write_text("mine")
+    assert main(["site", "--out", str(tmp_path / "site")]) == 2
+    assert "is a file" in capsys.readouterr().err
+    assert (tmp_path / "site").read_text() == "mine"
 
 
 def test_an_address_stays_text_in_a_command():

@@ -16,6 +16,7 @@ from nbgrader import preprocessors
 from packaging.requirements import Requirement
 from packaging.version import Version
 
+from lmcourse.course.lessons import PACKAGE
 from lmcourse.errors import CourseError
 from lmcourse.files import make_folder, write_atomically
 from lmcourse.teach.grading.assignment import QUIET, Assignment, grade_id, is_test, ours
@@ -28,7 +29,6 @@ from lmcourse.teach.grading.sandbox import Sandbox
 from lmcourse.teach.grading.sections import sections
 from lmcourse.teach.grading.statements import names_in
 from lmcourse.teach.grading.submissions import Submission, files_in
-from lmcourse.teach.wheel import package_files
 
 _SETUP = """#!/usr/bin/env bash
 # Gradescope runs this once, as root, to build the image.
@@ -65,7 +65,7 @@ exec python3 -m {module}
 """
 
 
-def build(name: str, out: Path, source: Path | None = None, limits: Limits | None = None) -> None:
+def build(name: str, out: Path, source: Path | None, limits: Limits) -> None:
     """Write the zip. It has this package and the hidden tests, but no solution or rubric."""
     assignment = Assignment.read(name, source)
     strip = preprocessors.ClearMarkScheme(log=QUIET, enforce_metadata=False)
@@ -79,9 +79,7 @@ def build(name: str, out: Path, source: Path | None = None, limits: Limits | Non
         "setup.sh": _SETUP,
         "run_autograder": _RUN.format(module="lmcourse.teach.grading.gradescope"),
         "requirements.txt": _requirements(),
-        "assignment/about.json": json.dumps(
-            {"name": name, "limits": limits or Limits(), "defines": defines}
-        ),
+        "assignment/about.json": json.dumps({"name": name, "limits": limits, "defines": defines}),
         "assignment/master.ipynb": nbformat.writes(master),
         "assignment/released.ipynb": nbformat.writes(assignment.released),
     }
@@ -91,10 +89,17 @@ def build(name: str, out: Path, source: Path | None = None, limits: Limits | Non
             mode = 0o100755 if text.startswith("#!") else 0o100644
             entry.create_system, entry.external_attr = 3, mode << 16  # 3 is Unix.
             archive.writestr(entry, text, zipfile.ZIP_DEFLATED)
-        for path, data in package_files().items():
-            archive.writestr(path, data)
+        for file in _package_files():
+            archive.writestr(f"lmcourse/{file.as_posix()}", (PACKAGE / file).read_bytes())
     make_folder(out.parent)
     write_atomically(out, packed.getvalue())
+
+
+def _package_files() -> list[Path]:
+    """The code and the data that grading can need, as paths within the package."""
+    files = (path.relative_to(PACKAGE) for path in sorted(PACKAGE.rglob("*")) if path.is_file())
+    left_out = {"notebooks", "docs", "site", "__pycache__"}
+    return [file for file in files if left_out.isdisjoint(file.parts) and file.name[0] != "."]
 
 
 def _requirements() -> str:

@@ -21,7 +21,7 @@ from lmcourse.teach.site.reference import reference_pages
 
 HERE = Path(__file__).parent
 _MARK = ".lmcourse-site"  # Tells an earlier build, which may be replaced, from somebody's files.
-_PACKAGES = ("sphinx", "myst-nb", "sphinx-book-theme", "sphinx-revealjs", "sphinx-mathjax-offline")
+_PACKAGES = ("hatchling", "myst-nb", "sphinx", "sphinx-book-theme")
 # The JavaScript comes out of installed packages: for each, where its files are and which we use.
 _SCRIPTS = {
     "sphinx-revealjs": (
@@ -32,12 +32,12 @@ _SCRIPTS = {
 }
 
 
-def build_site(out: Path, *, url: str | None = None, pdf: bool = True) -> Path:
+def build_site(out: Path, *, url: str | None, pdf: bool) -> Path:
     """Write the site into `out`, and return its front page. It needs no network.
 
     `url` is where it will be served, which its commands and its notebooks then install from.
     """
-    require_extra("site", *_PACKAGES)
+    require_extra("site", *_PACKAGES, *_SCRIPTS)
     from lmcourse.teach.site import downloads, handouts
     from lmcourse.teach.site.decks import write_deck
 

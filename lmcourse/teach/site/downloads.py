@@ -11,7 +11,7 @@ from lmcourse.course.lessons import notebooks
 from lmcourse.errors import bad_argument
 from lmcourse.teach import folding
 from lmcourse.teach.refresh import read_notebook
-from lmcourse.teach.wheel import wheel
+from lmcourse.teach.site.wheel import build_wheel
 
 
 def address(url: str) -> str:
@@ -29,8 +29,7 @@ def write_downloads(site: Path, url: str | None) -> str:
     That name changes with each correction, so students install through requirements.txt.
     """
     (site / "files/homework").mkdir(parents=True)
-    name, data = wheel()
-    (site / "files" / name).write_bytes(data)
+    name = build_wheel(site / "files").name
     if url:
         (site / "requirements.txt").write_text(f"lmcourse @ {url}/files/{quote(name)}\n", "utf-8")
     for place, path in notebooks().items():
