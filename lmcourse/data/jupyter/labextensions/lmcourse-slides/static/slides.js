@@ -57,6 +57,7 @@
       ending.abort();
       bar.remove();
       panel.removeClass("lmcourse-slides");
+      panel.update(); // Or the notebook and its toolbar would keep the whole screen's layout.
       notebook.notebookConfig = config;
       notebook.activeCellIndex = notebook.widgets.indexOf(steps[at].cells[0]);
       notebook.scrollToItem(notebook.activeCellIndex, "start");
