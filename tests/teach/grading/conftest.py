@@ -11,6 +11,7 @@ from nbgrader import api
 from sqlalchemy.orm import Session, close_all_sessions
 
 from lmcourse.cli import main
+from lmcourse.teach.grading import authoring
 from lmcourse.teach.grading import grade as grading
 from lmcourse.teach.grading.assignment import Assignment, is_test, ours
 from tests.teach.grading.classroom import arguments, read_grades, write_source
@@ -31,8 +32,8 @@ def blank(source):
 
 
 @pytest.fixture
-def grade(source, tmp_path, monkeypatch):
-    """Grades into `tmp_path`/out, and gives the table. The same code is really run only once."""
+def each_run_once(monkeypatch):
+    """The same code is really run only once, whether to release it or to grade it."""
     run = grading.run_notebook
 
     def remembered(notebook, *limits, **options):
@@ -46,11 +47,18 @@ def grade(source, tmp_path, monkeypatch):
                 ours(cell)["points"] = ours(done)["points"]
         return flags
 
+    monkeypatch.setattr(grading, "run_notebook", remembered)
+    monkeypatch.setattr(authoring, "run_notebook", remembered)
+
+
+@pytest.fixture
+def grade(source, tmp_path, each_run_once):
+    """Grades into `tmp_path`/out, and gives the table."""
+
     def command(work, *more, out=tmp_path / "out", source=source):
         assert main(arguments(source, work, out, *more)) == 0
         return read_grades(out)
 
-    monkeypatch.setattr(grading, "run_notebook", remembered)
     return command
 
 

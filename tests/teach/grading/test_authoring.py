@@ -27,7 +27,7 @@ def test_a_sound_assignment_passes(tmp_path, capsys):
 
 
 def test_a_real_assignment_passes():
-    assert main(["homework", "check", "hw1"]) == 0
+    assert main(["homework", "check", "hw2"]) == 0  # The quickest to run.
 
 
 @pytest.mark.parametrize(

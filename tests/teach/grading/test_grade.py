@@ -41,13 +41,6 @@ FIRST_ANSWERS = {
     "tells": (doubling("assert x == 2, x", "return 4"), "0", ""),
     "warns": (doubling("import sys", "print(x, file=sys.stderr)", "return 2 * x"), "40", ""),
     "syntax": ("def double(x:\n    return", "0", ""),
-    "loop": (doubling("while True: pass"), "0", "q1 ran too long"),
-    "loop_below": (RIGHT + "while True: pass", "40", "q1_code ran too long"),
-    "deaf": (
-        doubling("import signal", "signal.signal(2, signal.SIG_IGN)", "while True: pass"),
-        "0",
-        "would not stop",
-    ),
     "exits": (doubling("import sys", "sys.exit()"), "0", ""),
     "quits": (RIGHT + "exit()", "40", ""),
     "dies": (doubling("import os", "os._exit(1)"), "0", "q1 killed its kernel"),
@@ -58,12 +51,23 @@ FIRST_ANSWERS = {
     "colab": ("from google.colab import drive\ndrive.mount('/content')\n" + RIGHT, "40", ""),
     "needs_colab": (doubling("import google.colab"), "0", "the student's own computer"),
     "quits_first": ("exit()\n" + RIGHT, "40", ""),
-    "loop_above": ("while True: pass\n" + RIGHT, "40", "q1_code ran too long"),
     "future": ("from __future__ import annotations\n" + RIGHT, "40", ""),
 }
 if sys.platform == "linux":
     HOARD = doubling("hoard = []", "while True: hoard.append(bytes(10**8))")
     FIRST_ANSWERS["hoards"] = (HOARD, "0", "q1 ran out of memory")
+# These are graded by themselves, so that only they have a short limit on time.
+FOREVER = "while True: __import__('time').sleep(0.01)"
+ENDLESS_ANSWERS = {
+    "loop": (doubling("while True: pass"), "0", "q1 ran too long"),
+    "loop_below": (RIGHT + FOREVER, "40", "q1_code ran too long"),
+    "loop_above": (f"{FOREVER}\n{RIGHT}", "40", "q1_code ran too long"),
+    "deaf": (
+        doubling("import signal", "signal.signal(2, signal.SIG_IGN)", FOREVER),
+        "0",
+        "would not stop",
+    ),
+}
 
 
 def stripped(notebook):
@@ -143,16 +147,25 @@ def out(source, blank, tmp_path_factory):
     (folder / "roster.csv").write_text(f"\ufeffID;Name\n{rows}\n;\nabsent;=1+1\n", "utf-8")
 
     before = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-    more = ["--roster", folder / "roster.csv", "--timeout", 10, "--memory", 2]
+    more = ["--roster", folder / "roster.csv", "--memory", 2]
     assert main(arguments(source, folder, out, *more)) == 0
     assert {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()} == before
     return out
 
 
-@pytest.mark.parametrize("student", FIRST_ANSWERS)
-def test_trouble_costs_only_the_question_that_it_touches(out, student):
-    _, marks, status = FIRST_ANSWERS[student]
-    row = read_grades(out)[student]
+@pytest.fixture(scope="module")
+def timed_out(source, blank, tmp_path_factory):
+    folder, out = tmp_path_factory.mktemp("class"), tmp_path_factory.mktemp("out")
+    for student, (code, *_) in ENDLESS_ANSWERS.items():
+        save(answered(blank, code), folder / f"{student}.ipynb")
+    assert main(arguments(source, folder, out, "--timeout", 5, "--jobs", 4)) == 0
+    return out
+
+
+@pytest.mark.parametrize("student", FIRST_ANSWERS | ENDLESS_ANSWERS)
+def test_trouble_costs_only_the_question_that_it_touches(out, timed_out, student):
+    _, marks, status = (FIRST_ANSWERS | ENDLESS_ANSWERS)[student]
+    row = (read_grades(out) | read_grades(timed_out))[student]
     assert (row["q1"], row["q2"], row["q3"], row["max"]) == (marks, "35", "", "100")
     assert float(row["total"]) == float(marks) + 35
     assert status in row["status"]
@@ -190,9 +203,10 @@ def test_the_table_is_safe_in_a_spreadsheet(out):
     assert grades["absent"]["name"] == "'=1+1"
 
 
-def test_feedback_has_the_hints_and_nothing_hidden(out):
-    pages = {path.stem: path.read_text("utf-8") for path in (out / "feedback").iterdir()}
-    assert pages.keys() == read_grades(out).keys() - {"absent"}
+def test_feedback_has_the_hints_and_nothing_hidden(out, timed_out):
+    paths = [*out.glob("feedback/*"), *timed_out.glob("feedback/*")]
+    pages = {path.stem: path.read_text("utf-8") for path in paths}
+    assert pages.keys() == (read_grades(out) | read_grades(timed_out)).keys() - {"absent"}
     assert "That is the number itself. Reread lesson 1." in pages["wrong"]
     assert "1 of 2 hidden checks pass" in pages["partly"]
     assert "SyntaxError" in pages["syntax"]
@@ -224,6 +238,7 @@ def test_no_latex_command_passes_a_tag_on(latex):
     assert "<s>" in unescape(re.sub("<[^>]*>", "", html))  # The reader still sees it.
 
 
+@pytest.mark.usefixtures("each_run_once")
 def test_regrading_runs_only_what_changed_and_keeps_a_persons_marks(
     source, blank, tmp_path, capsys
 ):

@@ -56,9 +56,9 @@ def test_it_marks_the_coded_questions_and_shows_only_the_public_checks(source, b
 
 
 def test_a_real_one_holds_no_solution_and_gives_the_model_answers_their_points(tmp_path):
-    root = unpacked(tmp_path / "autograder", "hw1")
+    root = unpacked(tmp_path / "autograder", "hw2")  # The quickest to run.
     shipped = list(root.glob("source/assignment/*"))
     assert (leaks(shipped, "SOLUTION"), len(leaks(shipped, "HIDDEN TESTS")) > 10) == ([], True)
     (root / "submission").mkdir()
-    shutil.copy(Path(__file__).parents[3] / "instructor/source/hw1/hw1.ipynb", root / "submission")
-    assert sum(test["score"] for test in autograde(root)["tests"]) == 58
+    shutil.copy(Path(__file__).parents[3] / "instructor/source/hw2/hw2.ipynb", root / "submission")
+    assert sum(test["score"] for test in autograde(root)["tests"]) == 62

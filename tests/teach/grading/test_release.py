@@ -1,7 +1,6 @@
 """The students' copies: current, runnable when blank, and free of anything secret."""
 
 import re
-import shutil
 from pathlib import Path
 
 import nbformat
@@ -16,8 +15,8 @@ ROOT = Path(__file__).parents[3]
 NAMES = names(None)
 
 
-def release(out, *source):
-    return main(["homework", "release", "--out", str(out), *map(str, source)])
+def release(out, *options):
+    return main(["homework", "release", "--out", str(out), *map(str, options)])
 
 
 def test_the_committed_copies_are_current():
@@ -33,20 +32,29 @@ def test_no_secret_is_in_a_copy_and_the_search_would_find_one():
     assert len(leaks(ROOT.glob("instructor/source/*/*.ipynb"))) == len(secrets())
 
 
+def untimed(path):
+    """A notebook with no limit on time, so that the result does not depend on the machine."""
+    return path.read_text("utf-8").replace("seconds=90)", "seconds=1e9)")
+
+
+def cells_of(text):
+    return [(cell.id, cell.source) for cell in nbformat.reads(text, as_version=4).cells]
+
+
 @pytest.mark.slow
+@pytest.mark.usefixtures("each_run_once")
 @pytest.mark.parametrize("name", NAMES)
-def test_the_model_answers_get_every_automatic_point_and_a_blank_gets_none(name, tmp_path):
-    folder, out = tmp_path / "class", tmp_path / "out"
-    folder.mkdir()
-    shutil.copy(ROOT / f"instructor/source/{name}/{name}.ipynb", folder / "model.ipynb")
-    shutil.copy(ROOT / f"notebooks/homework/{name}.ipynb", folder / "blank.ipynb")
-    # No limit on time applies, so that the result does not depend on the machine.
-    untimed = (folder / "model.ipynb").read_text("utf-8").replace("seconds=90)", "seconds=1e9)")
-    (tmp_path / "source" / name).mkdir(parents=True)
-    for path in (tmp_path / f"source/{name}/{name}.ipynb", folder / "model.ipynb"):
-        path.write_text(untimed, "utf-8")
-    options = ["--out", out, "--source", tmp_path / "source", "--timeout", 3600]
-    assert main(["homework", "grade", name, *map(str, [folder, *options])]) == 0
+def test_it_is_released_and_the_model_answers_get_every_point_and_a_blank_none(name, tmp_path):
+    folder, out, source = tmp_path / "class", tmp_path / "out", tmp_path / "source"
+    for path in (source / name / f"{name}.ipynb", folder / "model.ipynb"):
+        path.parent.mkdir(parents=True)
+        path.write_text(untimed(ROOT / f"instructor/source/{name}/{name}.ipynb"), "utf-8")
+    options = ["--source", source, "--timeout", 3600]
+    assert release(folder, *options) == 0
+    blank = (folder / f"{name}.ipynb").rename(folder / "blank.ipynb")
+    committed = ROOT / f"notebooks/homework/{name}.ipynb"
+    assert cells_of(blank.read_text("utf-8")) == cells_of(untimed(committed))
+    assert main(["homework", "grade", name, *map(str, [folder, "--out", out, *options])]) == 0
 
     grades, assignment = classroom.read_grades(out), Assignment.read(name)
     written = re.fullmatch("needs marking: ([q0-9 ]+)", grades["model"]["status"])[1].split()
@@ -92,6 +100,7 @@ def test_a_misspelt_marker_fails_the_release(tmp_path, capsys, cell, old, new):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.usefixtures("each_run_once")
 def test_a_sources_outputs_and_metadata_stay_behind(tmp_path):
     notebook = classroom.source()
     notebook.metadata.widgets = {"state": classroom.SECRET}
@@ -101,6 +110,7 @@ def test_a_sources_outputs_and_metadata_stay_behind(tmp_path):
     assert classroom.SECRET not in (tmp_path / "hw1.ipynb").read_text("utf-8")
 
 
+@pytest.mark.usefixtures("each_run_once")
 def test_releasing_again_never_replaces_work(tmp_path):
     source, copy = classroom.write_source(tmp_path / "source"), tmp_path / "hw1.ipynb"
     assert [release(tmp_path, "--source", source) for _ in range(2)] == [0, 0]
