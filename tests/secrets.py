@@ -9,8 +9,19 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 
 
+def words(text):
+    return " ".join(re.findall(r"[A-Za-z]+", text))
+
+
+@cache
+def words_of_the_notebooks():
+    return words("\n".join(map(text_of, ROOT.glob("notebooks/**/*.ipynb"))))
+
+
 def text_of(path):
+    """Without its pictures in base 64, which are most of a notebook."""
     text = path.read_bytes().decode(errors="ignore")
+    text = re.sub(r'"image/png": "[^"]*"', '"image/png": ""', text)
     if path.suffix == ".ipynb":
         return "\n".join("".join(cell["source"]) for cell in json.loads(text)["cells"]) + text
     return html.unescape(re.sub(r"</?(?:span|p|em|pre)\b[^>]*>", "", text))
@@ -38,19 +49,17 @@ def secrets(regions="SOLUTION|HIDDEN TESTS"):
 
 
 def leaks(paths, *regions):
-    text = "\n".join(map(text_of, paths))
+    # Only a long stretch of one line can hold a secret, and each need be searched only once.
+    stretches = (re.findall(r"[^\x00-\x1f]{41,}", text_of(path)) for path in paths)
+    text = "\n".join(set().union(*stretches))
     return [line for line in secrets(*regions) if line in text]
 
 
 def instructors_in(paths):
     """The long lines of the instructor's guides and variants that these files hold."""
-
-    def words(text):
-        return " ".join(re.findall(r"[A-Za-z]+", text))
-
     private = [*ROOT.glob("instructor/*.md"), *ROOT.glob("instructor/variants/*")]
     lines = {words(line) for path in private for line in path.read_text("utf-8").splitlines()}
     readable = (path for path in paths if path.suffix not in (".png", ".webp", ".npz", ".pdf"))
     text = words("\n".join(map(text_of, readable)))
-    lessons = words("\n".join(map(text_of, ROOT.glob("notebooks/**/*.ipynb"))))
+    lessons = words_of_the_notebooks()
     return sorted(line for line in lines if len(line) > 60 and line in text and line not in lessons)

@@ -78,7 +78,7 @@ def test_brown_keeps_finished_rows_and_trains_only_what_changed(tmp_path, monkey
     folder = tmp_path / "corpora" / "brown"
     folder.mkdir(parents=True)
     (folder / "ca01").write_text(brown_text * 4)
-    monkeypatch.setenv("NLTK_DATA", str(tmp_path))
+    monkeypatch.setattr("nltk.data.path", [str(tmp_path)])
     monkeypatch.setattr(protocol, "TRAIN_WORDS", 52)
     monkeypatch.setattr(protocol, "TRAIN_AND_VALID_WORDS", 78)
     fitted, fit = [], lm.NGramLM.fit

@@ -7,6 +7,7 @@ import pytest
 
 from lmcourse.course.lessons import lessons
 from tests.browser.jupyter import command, serving, wait_for_the_kernel
+from tests.checks.browser import new_page
 from tests.checks.view import slides
 
 pytestmark = pytest.mark.browser
@@ -16,24 +17,36 @@ CUT_SHORT = """() => [...document.querySelectorAll(".widget-label, .widget-reado
   .filter(label => label.scrollWidth > label.clientWidth + 1).map(label => label.textContent)"""
 
 
-@pytest.fixture
-def lesson(page, tmp_path):
-    with serving(
-        tmp_path, "lab", tmp_path / "lessons", "--LabApp.expose_app_in_browser=True"
-    ) as url:
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    return tmp_path_factory.mktemp("home")
+
+
+@pytest.fixture(scope="module")
+def opened(browser, home):
+    """The lesson as it is stored. Every test uses this one page, so their order matters."""
+    with serving(home, "lab", home / "lessons", "--LabApp.expose_app_in_browser=True") as url:
+        page = new_page(browser)
         page.goto(f"{url}/lab/tree/01_probability_and_stop.ipynb?token=test")
         wait_for_the_kernel(page)
         yield page
-        page.goto("about:blank")
+        page.close()
 
 
-def drag_and_see_the_picture_change(page):
+@pytest.fixture(scope="module")
+def lesson(opened):
+    """The same page, once every cell has been run."""
+    command(opened, "notebook:run-all-cells")
+    return opened
+
+
+def drag_and_see_the_picture_change(page, by):
     picture, handle = page.locator(PICTURE), page.locator(".noUi-handle").first
     handle.scroll_into_view_if_needed()
     before, line = picture.screenshot(), page.locator(".widget-html [role=status]").inner_text()
     handle.hover()
     page.mouse.down()
-    page.mouse.move(handle.bounding_box()["x"] - 12, handle.bounding_box()["y"], steps=3)
+    page.mouse.move(handle.bounding_box()["x"] + by, handle.bounding_box()["y"], steps=3)
     page.mouse.up()
     page.locator(".widget-html [role=status]", has_not_text=line).wait_for()
     wait_for_the_kernel(page)
@@ -41,17 +54,14 @@ def drag_and_see_the_picture_change(page):
     assert picture.screenshot() != before
 
 
-def test_a_still_picture_comes_to_life_when_the_lesson_is_run(lesson):
-    still = lesson.locator(".jp-CodeCell", has_text="explore.stop()").locator("img")
+def test_an_explorer_opens_as_a_still_picture(opened):
+    still = opened.locator(".jp-CodeCell", has_text="explore.stop()").locator("img")
     assert still.evaluate("image => image.naturalWidth") > 500
-    command(lesson, "notebook:run-all-cells")
-    drag_and_see_the_picture_change(lesson)
-    assert lesson.locator("[data-mime-type='application/vnd.jupyter.stderr']").count() == 0
-    assert lesson.outside == []
+    assert opened.locator(PICTURE).count() == 0
 
 
-def test_plotting_and_checks_open_folded(lesson):
-    cell = lesson.locator(".jp-CodeCell", has_text="@title Figure: the tree of sentences")
+def test_plotting_and_checks_open_folded(opened):
+    cell = opened.locator(".jp-CodeCell", has_text="@title Figure: the tree of sentences")
     cell.scroll_into_view_if_needed()
     assert cell.locator("img").is_visible()
     assert "sentence_tree" not in cell.inner_text()
@@ -65,7 +75,6 @@ def start_slides(page):
 
 
 def test_slides_start_after_run_all_and_every_key_press_changes_them(lesson):
-    command(lesson, "notebook:run-all-cells")
     notebook = nbformat.read(lessons()[1], 4)
     number, last = start_slides(lesson), len(slides(notebook))
     assert number.inner_text() == f"1 / {last}"
@@ -85,12 +94,18 @@ def test_slides_start_after_run_all_and_every_key_press_changes_them(lesson):
         assert lesson.locator(ON_SLIDE).all_inner_texts() == shown
     lesson.keyboard.press("Escape")
     assert lesson.locator(".jp-Cell:visible").count() == len(notebook.cells)
+    lesson.get_by_role("button", name="Present", exact=True).wait_for()  # The toolbar is back.
+
+
+def test_the_picture_comes_to_life_when_the_lesson_is_run(lesson):
+    drag_and_see_the_picture_change(lesson, by=-12)
+    assert lesson.locator("[data-mime-type='application/vnd.jupyter.stderr']").count() == 0
+    assert lesson.outside == []
 
 
 def test_a_slide_has_large_text_and_live_sliders_that_leave_the_clicker_alone(lesson):
     size = "e => parseFloat(getComputedStyle(e).fontSize)"
     question = lesson.locator(".jp-RenderedMarkdown p", has_text="Play.")
-    command(lesson, "notebook:run-all-cells")
     assert question.evaluate(size) < 18
     question.click()
     number = start_slides(lesson)
@@ -100,19 +115,19 @@ def test_a_slide_has_large_text_and_live_sliders_that_leave_the_clicker_alone(le
     assert (len(boxes), boxes[0]["y"] >= 0) == (2, True)  # The question and the explorer.
     assert boxes[1]["y"] + boxes[1]["height"] <= number.bounding_box()["y"]
     assert lesson.evaluate(CUT_SHORT) == []
-    drag_and_see_the_picture_change(lesson)
+    drag_and_see_the_picture_change(lesson, by=40)
     values, slide = lesson.locator(".widget-readout").all_text_contents(), number.inner_text()
     lesson.locator(".noUi-handle").first.press("PageDown")
     assert number.inner_text() != slide
     assert lesson.locator(".widget-readout").all_text_contents() == values
+    lesson.keyboard.press("Escape")
 
 
-def test_a_lesson_that_was_run_and_saved_opens_with_its_picture_in_a_new_kernel(lesson, tmp_path):
-    command(lesson, "notebook:run-all-cells")
+def test_a_lesson_that_was_run_and_saved_opens_with_its_picture_in_a_new_kernel(lesson, home):
     lesson.locator(PICTURE).wait_for()
     for name in ("docmanager:save", "notebook:shutdown-kernel"):
         command(lesson, name)
-    assert "model_id" in next(tmp_path.glob("lessons/01_*")).read_text("utf-8")
+    assert "model_id" in next(home.glob("lessons/01_*")).read_text("utf-8")
     lesson.reload()
     wait_for_the_kernel(lesson)
     cell = lesson.locator(".jp-CodeCell", has_text="explore.stop()")

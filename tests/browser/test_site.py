@@ -111,7 +111,7 @@ def assert_has_the_maths_and_figures(page, lesson, hidden=()):
     alts = [o["metadata"]["image/png"]["alt"] for o in outputs if "image/png" in o.get("data", ())]
     assert page.locator("mjx-container[display] > svg").count() == displayed
     assert re.findall(r".{0,30}(?:\$|\\[(\[a-z]|<!--).{0,30}", page.evaluate(PROSE)) == []
-    assert [i.get_attribute("alt") for i in page.locator(".cell img").all()] == alts
+    assert page.locator(".cell img").evaluate_all("all => all.map(image => image.alt)") == alts
     folded = [c for c in cells if "".join(c["source"]).startswith("# @title ")]
     assert (
         page.locator("details:is(.hide, .code):not([open]) .highlight").count() == len(folded) > 0
@@ -120,8 +120,13 @@ def assert_has_the_maths_and_figures(page, lesson, hidden=()):
 
 @pytest.mark.parametrize("lesson", lessons(), ids=lambda path: path.stem)
 def test_a_lessons_page(page, address, lesson):
+    asked = []
+    page.on("request", lambda request: "/explorers/" in request.url and asked.append(request.url))
     visit(page, f"{address}/notebooks/{lesson.stem}.html")
     assert_has_the_maths_and_figures(page, lesson)
+    assert asked == []  # An explorer loads only when it is reached.
+    if lesson.name[:2] in PLANS:
+        assert_each_control_changes_the_explorer(page)
     assert_reads_on_a_phone_in_the_dark(page)
 
 
@@ -135,6 +140,7 @@ def assert_reads_on_a_phone_in_the_dark(page):
 
 
 def test_each_fault_on_a_phone_is_noticed(page, address):
+    page.set_viewport_size({"width": 390, "height": 800})
     visit(page, f"{address}/notebooks/{lessons()[1].stem}.html")
     assert_reads_on_a_phone_in_the_dark(page)
     page.add_style_tag(
@@ -162,12 +168,7 @@ def test_the_start_page_lies_between_pages_with_different_titles(page, address):
     assert lesson == f"0. {front}"
 
 
-@pytest.mark.parametrize("number", PLANS)
-def test_an_explorer_loads_when_it_is_reached_and_each_control_changes_it(page, address, number):
-    asked = []
-    page.on("request", lambda request: "/explorers/" in request.url and asked.append(request.url))
-    visit(page, f"{address}/notebooks/{lessons()[int(number)].stem}.html")
-    assert asked == []
+def assert_each_control_changes_the_explorer(page):
     page.locator(".explorer").scroll_into_view_if_needed()
     page.locator(".explorer [role=status]:not(:empty)").wait_for()
     image = page.locator(".explorer img")

@@ -83,9 +83,9 @@ def environment(address, tmp_path_factory):
     venv, torch, install, lab = commands.splitlines()
     assert lab == "course-env/bin/lmcourse lab lessons"
     pins = f"PATH={Path(sys.executable).parent}:$PATH PIP_CONSTRAINT={ROOT}/constraints.txt"
-    run("bash", "-c", f"export {pins}\n{venv}\n! {torch}", cwd=folder)
+    run("bash", "-c", f"export {pins}\n{venv}", cwd=folder)
     lend_large_libraries(folder / "course-env")
-    run("bash", "-c", f"export {pins}\n{install}", cwd=folder)
+    run("bash", "-c", f"export {pins}\n{torch}\n{install}", cwd=folder)
     return folder / "course-env"
 
 
