@@ -17,8 +17,6 @@ from lmcourse.errors import CourseError, check_number, check_whole
 Floats = NDArray[np.float64]
 Function = Callable[[Any], Any]
 FAR = 1e12  # A run that gets this many times further out than it began has run away.
-FLAT = 1e-6  # A run whose last gradient is no longer than this has converged.
-EPSILON = 1e-5  # How far central differences look to each side.
 
 
 @dataclass(frozen=True)
@@ -46,6 +44,7 @@ def gradient_descent(
     *,
     step_size: float,
     steps: int = 100,
+    tolerance: float = 1e-6,
 ) -> Trace:
     """Take `steps` steps from `start`, a number or an array. A runaway stops early, and quietly.
 
@@ -71,7 +70,7 @@ def gradient_descent(
                 return Trace(np.array(points), np.array(values), "ran away")
             points.append(point)
             values.append(value)
-        settled = np.linalg.norm(_gradient_at(gradient, point)) <= FLAT
+        settled = np.linalg.norm(_gradient_at(gradient, point)) <= tolerance
     path = np.array(points)
     return Trace(path, np.array(values), "converged" if settled else _motion(path))
 
@@ -95,18 +94,19 @@ def _gradient_at(gradient: Function, point: Any) -> Floats:
     return found
 
 
-def numerical_gradient(function: Function, point: ArrayLike) -> Floats:
+def numerical_gradient(function: Function, point: ArrayLike, *, epsilon: float = 1e-5) -> Floats:
     """The gradient by central differences, at two evaluations for each coordinate.
 
     >>> numerical_gradient(lambda x: (x**2).sum(), [1.0, 3.0]).round(6)
     array([2., 6.])
     """
+    check_number("epsilon", epsilon)
     center = np.array(point, dtype=np.float64)
     gradient = np.empty_like(center)
     for index in np.ndindex(center.shape):
         nudge = np.zeros_like(center)
-        nudge[index] = EPSILON
-        gradient[index] = (function(center + nudge) - function(center - nudge)) / (2 * EPSILON)
+        nudge[index] = epsilon
+        gradient[index] = (function(center + nudge) - function(center - nudge)) / (2 * epsilon)
     return gradient
 
 

@@ -5,7 +5,7 @@ A figure function returns a `Picture`, which shows itself as the last line of a 
 `lmcourse.show.explore`.
 """
 
-from lmcourse.show.attention import occurrences, truncated, votes
+from lmcourse.show.attention import occurrences, shaded_text, truncated, votes
 from lmcourse.show.charts import bars, grid, lines, ranking
 from lmcourse.show.descent import (
     decision_boundary,
@@ -13,7 +13,7 @@ from lmcourse.show.descent import (
     descent_on_curve,
     outcome_map,
 )
-from lmcourse.show.diagrams import course_map, lstm_cell, sentence_tree, unrolled
+from lmcourse.show.diagrams import course_map, lstm_cell, sentence_tree, unrolled, window_network
 from lmcourse.show.forward import forward_pass
 from lmcourse.show.gains import ladder
 from lmcourse.show.gates import lstm_gates
@@ -50,6 +50,7 @@ __all__ = [
     "residual_stream",
     "scores",
     "sentence_tree",
+    "shaded_text",
     "side_by_side",
     "stacked_scores",
     "surprise",
@@ -59,5 +60,6 @@ __all__ = [
     "truncated",
     "unrolled",
     "votes",
+    "window_network",
     "word_map",
 ]

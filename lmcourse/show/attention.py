@@ -13,7 +13,6 @@ from lmcourse.show.charts import AMOUNTS, label_axes
 from lmcourse.show.style import GREY, INDIGO, INK, ROSE, TEAL, WINE, Picture, literal
 
 _LINE = 78  # Characters in a line of shaded text.
-_VOTERS = 6  # The earlier events that `votes` lists.
 
 
 def occurrences(text: Sequence[str], words: Sequence[str], *, xlabel: str, alt: str) -> Picture:
@@ -65,6 +64,7 @@ def votes(
     weights: ArrayLike,
     *,
     alt: str,
+    shown: int = 6,
 ) -> Picture:
     """The earlier events that weigh most, and the words for which they vote.
 
@@ -76,7 +76,7 @@ def votes(
     a, alike = np.asarray(weights, dtype=float), np.asarray(cosines, dtype=float)
     if not len(inputs) - 1 == len(targets) == len(a) == len(alike) > 0:
         raise bad_argument("inputs", "must be one longer than the targets, cosines and weights.")
-    top = np.argsort(-a, kind="stable")[:_VOTERS]
+    top = np.argsort(-a, kind="stable")[:shown]
     totals = {targets[i]: float(a[np.array(targets) == targets[i]].sum()) for i in top}
     winners = sorted(totals, key=totals.__getitem__, reverse=True)
 

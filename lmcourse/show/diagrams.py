@@ -62,6 +62,23 @@ def sentence_tree(
     return diagram(boxes, arrows, alt=alt, margin=(0.8, 0.3))
 
 
+def window_network(words: Sequence[str], stages: Sequence[tuple[str, str]], *, alt: str) -> Picture:
+    """Words looked up in E and joined, then each stage: (what the arrow does, what comes out)."""
+    boxes: dict[object, Box] = {}
+    arrows = []
+    for i, word in enumerate(words):
+        height = 0.62 * ((len(words) - 1) / 2 - i)
+        boxes["word", i] = Box(0, height, literal(word), GIVEN)
+        boxes["vector", i] = Box(1.5, height, f"$E_{{x[{i - len(words)}]}}$", LEARNED)
+        arrows += [Arrow(("word", i), ("vector", i)), Arrow(("vector", i), 0)]
+    for i, (operation, result) in enumerate(stages):
+        boxes[i] = Box(3.0 + 2.05 * i, 0, result, RESULT if i == len(stages) - 1 else COMPUTED)
+        boxes["operation", i] = Box(3.0 + 2.05 * i, 0.68, operation, BARE)
+        if i:
+            arrows.append(Arrow(i - 1, i))
+    return diagram(boxes, arrows, alt=alt, margin=(0.75, 0.4))
+
+
 def unrolled(words: Sequence[str], *, alt: str) -> Picture:
     """A recurrent network unrolled over a sentence, with the last loss's gradient flowing back."""
     boxes: dict[object, Box] = {("h", 0): Box(0.2, 0, "$h_0 = 0$", GIVEN)}

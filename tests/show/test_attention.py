@@ -8,7 +8,6 @@ import pytest
 import lmcourse as lm
 from lmcourse import show
 from lmcourse.show import explore
-from lmcourse.show.attention import shaded_text
 from lmcourse.show.charts import AMOUNTS
 
 
@@ -29,10 +28,9 @@ def test_a_short_last_chunk_is_a_training_step_too():
     assert [text[-1] for text in found if text.startswith("training step")] == ["1", "2", "3"]
 
 
-def test_a_words_vote_includes_the_events_that_are_not_shown(monkeypatch):
-    monkeypatch.setattr("lmcourse.show.attention._VOTERS", 2)
+def test_a_words_vote_includes_the_events_that_are_not_shown():
     inputs, targets = ["<s>", "tax", "war", "tax"], ["tax", "war", "tax"]
-    picture = show.votes(inputs, targets, [0.3, 0.4, 0.1], [0.35, 0.4, 0.25], alt="Votes.")
+    picture = show.votes(inputs, targets, [0.3, 0.4, 0.1], [0.35, 0.4, 0.25], shown=2, alt="Votes.")
     assert texts(picture)[-4:] == ["0.60  tax", "0.40  war", "1 others", "0.25 in all"]
 
 
@@ -42,7 +40,7 @@ def test_votes_need_the_present_input():
 
 
 def test_the_word_after_the_weights_is_boxed():
-    picture = shaded_text(["$5", "$6", "c", "d"], {"row": [0.25, 0.75]}, alt="Shades.")
+    picture = show.shaded_text(["$5", "$6", "c", "d"], {"row": [0.25, 0.75]}, alt="Shades.")
     boxes = picture.figure.axes[0].patches
     assert texts(picture) == ["row", "$5", "$6", "c", "d"]
     assert [box.get_facecolor() for box in boxes[:3]] == [AMOUNTS(w**0.5) for w in (0.25, 0.75, 0)]
@@ -75,7 +73,7 @@ def test_the_cache_votes_for_what_followed_the_same_word(vocab):
         ids = [i for words in sentences for i in [len(vocab), *vocab.ids(words)]]
         return 3 * np.eye(len(vocab) + 1)[ids]
 
-    explorer = explore.look_back(states_of, vocab, "the cat chased the cat").set(back=0)
+    explorer = explore.look_back(states_of, vocab, "the cat chased the cat", back=0)
     for sharpness in (0, 2, 30):
         explorer.set(sharpness=sharpness)
         assert f"gives it {1 / (1 + 3 * math.exp(-sharpness)):.0%}. With" in explorer.message

@@ -66,7 +66,7 @@ def test_a_strip_must_have_a_length(rows):
 
 
 def test_the_explorer_by_hand():
-    explorer = explore.merges(Subwords([("a", "t"), ("▁", "c"), ("▁c", "at")])).set(typed="Cat, at")
+    explorer = explore.merges(Subwords([("a", "t"), ("▁", "c"), ("▁c", "at")]), "Cat, at")
     expected = {
         0: ("▁ c a t ▁ , ▁ a t", []),
         1: ("▁ c at ▁ , ▁ at", ["at", "at"]),
@@ -85,7 +85,7 @@ def test_the_explorer_by_hand():
 
 def test_at_every_stop_the_boxes_spell_the_sentence_and_do_not_overlap(vocab):
     typed = "It costs $5 in a café, or 中文 elsewhere, as the government reports."
-    explorer, counts = explore.merges(vocab).set(typed=typed, as_corpus=False), []
+    explorer, counts = explore.merges(vocab, typed).set(as_corpus=False), []
     for _, count in explorer.controls["count"].options:
         found = boxes(explorer.set(count=count).picture)
         assert Subwords.decode([name for name, _, _ in found]) == typed

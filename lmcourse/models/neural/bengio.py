@@ -29,11 +29,13 @@ class BengioLM(NeuralLM):
 
     With the default settings::
 
-        e = 4 [E[x[-n]]; ...; E[x[-1]]]    the vectors of the last n words, end to end
-        h = tanh(W e + a)                  once for each layer
+        e = 4 [E[x[-n]]; ...; E[x[-1]]]
+        h = tanh(W e + a)
         q(y | x) = banded_softmax(E P h + b)
 
-    P projects h down to the length of a word's vector, so that E can score the words too.
+    e is the vectors of the last n words, end to end, and each further layer is like h's. P projects
+    h down to the length of a word's vector, so that E can score the words too. E is small for that
+    job, so the factor of 4 strengthens the input.
     `direct=True` puts [h; e] in place of h. In training, dropout acts on e and h.
 
     The banded softmax first picks a common word or a band of rare ones, and then a word within the

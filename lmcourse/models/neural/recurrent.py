@@ -32,13 +32,14 @@ class RNNLM(NeuralLM):
 
     With the default settings, for `<s>` and then for each word x[-1] in turn::
 
-        e = 4 E[x[-1]]                        the word's vector, scaled up as E is tied
+        e = 4 E[x[-1]]
         h, c = LSTM(e, h, c)
         q(y | x) = banded_softmax(E P [h; e] + b)
 
     [h; e] is the state beside the word's own vector, which is the direct connection. P projects
-    that down to the length of a word's vector, so that E can score the words too. In training,
-    dropout acts on e and h. The textbook's softmax(V h + b) has `direct=False, tied=False`.
+    that down to the length of a word's vector, so that E can score the words too. E is small for
+    that job, so the factor of 4 strengthens the input. In training, dropout acts on e and h.
+    The textbook's softmax(V h + b) has `direct=False, tied=False`.
 
     The banded softmax first picks a common word or a band of rare ones, and then a word within the
     band: see `lmcourse.models.neural.output`. `output="full"` gives the plain softmax.

@@ -26,8 +26,8 @@ class TransformerLM(NeuralLM):
 
     With the default settings, at every position::
 
-        h = e = 4 E[word]                  the word's vector, scaled up as E is tied
-        h = h + attention(norm(h))         in each of the blocks
+        h = e = 4 E[word]
+        h = h + attention(norm(h))      in each block
         h = h + feedforward(norm(h))
         q(y | x) = banded_softmax(E P [norm(h); e] + b)
 
@@ -38,7 +38,8 @@ class TransformerLM(NeuralLM):
     and is minus infinity for later words and for those beyond the window.
 
     [norm(h); e] is the result beside the word's own vector, which is the direct connection. P
-    projects that down to the length of a word's vector, so that E can score the words too.
+    projects that down to the length of a word's vector, so that E can score the words too. E is
+    small for that job, so the factor of 4 strengthens the input.
 
     The banded softmax first picks a common word or a band of rare ones, and then a word within the
     band: see `lmcourse.models.neural.output`. `output="full"` gives the plain softmax.

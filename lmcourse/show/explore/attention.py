@@ -18,11 +18,11 @@ _MOST_IN_A_TEXT, _MOST_IN_A_SENTENCE = 80, 16
 
 
 def look_back(
-    states_of: Callable[[list[list[str]]], ArrayLike], vocab: Vocabulary, typed: str
+    states_of: Callable[[list[list[str]]], ArrayLike], vocab: Vocabulary, typed: str, back: int = 1
 ) -> Explorer:
     """The earlier words that a cache would propose in place of one word of a text that you type.
 
-    `states_of(sentences)` gives a state for each event.
+    `states_of(sentences)` gives a state for each event. `back` counts words from the text's end.
     """
 
     def draw(typed: str, back: int, sharpness: int) -> Picture:
@@ -50,7 +50,7 @@ def look_back(
 
     controls = {
         "typed": text("text", typed, rows=3),
-        "back": slider("words from the end", 0, 30, 1),
+        "back": slider("words from the end", 0, 30, back),
         "sharpness": slider("sharpness", 0, 30, 8),
     }
     return Explorer(draw, controls)

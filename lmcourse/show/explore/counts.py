@@ -113,9 +113,8 @@ def zipf(counts: Iterable[int]) -> Explorer:
     return Explorer(draw, controls)
 
 
-def smoothing(corpus: Corpus) -> Explorer:
-    """What follows a word, as probability moves from the words seen after it to all the others."""
-    word = "our"
+def smoothing(corpus: Corpus, word: str = "our") -> Explorer:
+    """What follows `word`, as probability moves from the words seen after it to all the others."""
     vocab, size = corpus.vocab, len(corpus.vocab)
     train, valid = (Events.of(part, vocab) for part in (corpus.train, corpus.valid))
     before, valid_before = train.back(1), valid.back(1)

@@ -19,7 +19,7 @@ _PADDING = 0.9
 _SENTENCE = "The government is rebuilding our unsustainable infrastructure."
 
 
-def merges(vocab: Subwords) -> Explorer:
+def merges(vocab: Subwords, sentence: str = _SENTENCE) -> Explorer:
     """A sentence that you type, cut by the first so many of a vocabulary's merges."""
     if not isinstance(vocab, Subwords):
         raise bad_argument("vocab", "must be that of a corpus that was loaded with level='bpe'.")
@@ -56,7 +56,7 @@ def merges(vocab: Subwords) -> Explorer:
         return Picture((panel,), alt, (9.5, 0.5 + 0.55 * max(3, places[-1][1] + 1)), caption)
 
     controls = {
-        "typed": text("sentence", _SENTENCE, rows=2),
+        "typed": text("sentence", sentence, rows=2),
         "count": scale("merges", stops, min(_START, stops[-1])),
         "as_corpus": tick("lower case, marks apart", True),
     }
