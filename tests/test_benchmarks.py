@@ -126,11 +126,11 @@ def test_a_lessons_cost_includes_its_explorer(tmp_path):
 def test_the_made_up_class_has_a_hundred_and_its_answers_can_be_found():
     pytest.importorskip("nbgrader", reason="homework needs the 'grading' extra")
     from benchmarks import grading
-    from lmcourse.teach.grading import assignment, recovery
+    from lmcourse.teach.grading import assignment, pieces, recovery
 
     hw1, variants = assignment.Assignment.read("hw1"), {"q2": {"right": "", "wrong": []}}
     model, stripped, blank = (
-        recovery.recover(hw1, recovery.parse(grading.submission(hw1, variants, kind, 0))).attempted
+        recovery.recover(hw1, pieces.parse(grading.submission(hw1, variants, kind, 0))).attempted
         for kind in ("model answers", "no metadata", "blank")
     )
     assert (sum(grading.SHARES.values()), blank) == (100, set())
