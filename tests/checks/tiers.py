@@ -26,6 +26,11 @@ LONGEST = (
     "browser/",
     "test_colab",
     "06_",
+    "16_",
+    "11_",
+    "09_",
+    "test_checks_fail",
+    "test_explore",
 )
 
 if "PYTEST_XDIST_WORKER" in os.environ:  # Before numpy is imported. Kernels inherit these.
