@@ -6,7 +6,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lmcourse import CourseError
-from lmcourse.optimize import gradient_descent, gradient_error, shrink
+from lmcourse.optimize import gradient_descent, gradient_error, numerical_gradient, shrink
+
+
+def test_the_tolerance_says_how_flat_is_converged():
+    """Two steps from 1 end at 0.25, where the gradient is 0.5."""
+    for tolerance, converged in [(0.6, True), (0.4, False)]:
+        trace = gradient_descent(
+            lambda x: x * x, lambda x: 2 * x, 1.0, step_size=0.25, steps=2, tolerance=tolerance
+        )
+        assert (trace.outcome == "converged") == converged
+
+
+def test_central_differences_of_a_cube_are_out_by_epsilon_squared():
+    assert numerical_gradient(lambda x: x**3, 1.0, epsilon=0.5) == pytest.approx(3.25)
 
 
 def test_the_trace_holds_every_point_and_value():

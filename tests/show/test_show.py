@@ -59,6 +59,7 @@ def test_awkward_tokens_stay_text():
         show.grid(np.eye(5), AWKWARD, AWKWARD, **LABELS),
         show.ranking(dict.fromkeys(AWKWARD, 1), xlabel="x", alt="A test."),
         show.unrolled(["$_$"], alt="A test."),
+        show.window_network(["$_$"], [("join", "e"), ("softmax", "q")], alt="A test."),
     ):
         assert picture.png().startswith(b"\x89PNG")  # As mathematics, "$_$" would not parse.
     html = show.neighbors(vectors, ["<script>", "$"])._repr_html_()
