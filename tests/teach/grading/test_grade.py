@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import sys
+import time
 import zipfile
 from copy import deepcopy
 from html import unescape
@@ -267,8 +268,10 @@ def test_regrading_runs_only_what_changed_and_keeps_a_persons_marks(
     ]
     assert "Say &lt;why&gt;." in (out / "feedback/s001.html").read_text("utf-8")
 
+    # A zip rounds its times down by up to two seconds, so "now" could come before the first file.
+    entry = zipfile.ZipInfo("s002.ipynb", time.localtime(time.time() + 24 * 3600)[:6])
     with zipfile.ZipFile(tmp_path / "late.zip", "w") as late:
-        late.writestr("s002.ipynb", json.dumps(answered(blank, essay="On second thoughts.")))
+        late.writestr(entry, json.dumps(answered(blank, essay="On second thoughts.")))
     assert main(arguments(source, tmp_path / "late.zip", out)) == 0
     grades = read_grades(out)
     assert [row["total"] for row in grades.values()] == ["95", "75", ""]
