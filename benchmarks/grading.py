@@ -10,7 +10,6 @@ is first graded alone. The last run grades the class again, and finds nothing ne
 import argparse
 import io
 import json
-import re
 import sys
 import tomllib
 import zipfile
@@ -100,13 +99,13 @@ def main(argv: Sequence[str] | None = None) -> None:
             runs.append(partial(grade, name, archive, Path(scratch, f"out{size}")))
         alone, together, again = (seconds(run) for run in (*runs, runs[1]))
         results = defaultdict(list)
-        for row in runs[1]():
+        for row in runs[1]()[0]:
             results[kinds[int(row.student.id)]].append(row)
 
     rows = []
     for kind, found in results.items():
         totals = [row.total for row in found if row.total is not None]
-        statuses = ", ".join(sorted({re.split("[:;]", row.status)[0] for row in found}))
+        statuses = ", ".join(sorted({row.state for row in found}))
         lowest, highest = min(totals, default=None), max(totals, default=None)
         rows.append((kind, len(found), lowest, highest, statuses))
     print(table(["Submission", "count", "lowest", "highest", "status"], rows, digits=0).aligned())

@@ -49,6 +49,11 @@ def fingerprint(data: bytes) -> str | None:
     return hashlib.sha256(json.dumps(written).encode()).hexdigest()[:16]
 
 
+def released_fingerprints(name: str) -> list[str]:
+    """Those that a notebook has had in the course's releases."""
+    return list(json.loads(_RELEASED.read_bytes()).get(name, ()))
+
+
 def _slide_type(cell: dict[str, dict[str, dict[str, str]]]) -> str:
     return cell.get("metadata", {}).get("slideshow", {}).get("slide_type") or ""
 
@@ -76,11 +81,10 @@ class Copies:
                 "`lmcourse init`."
             )
         said = [f"Added {path.name}." for path in self.add_missing()]
-        released = json.loads(_RELEASED.read_bytes())
         for name, original in self.originals.items():
             path, new = self.folder / name, fingerprint(original.read_bytes())
             recorded = self.given.get(name, [])
-            given = [*released.get(name, ()), *recorded]
+            given = [*released_fingerprints(name), *recorded]
             if (theirs := _of(path)) == new:
                 continue
             if theirs in given:

@@ -77,7 +77,8 @@ def run_jupyter(folder: Path, page: str, flags: Sequence[str]) -> int:
     ]
     if hasattr(os, "geteuid") and os.geteuid() == 0 and "--allow-root" not in flags:
         command.append("--allow-root")  # As in a container, where root is the only user.
-    # For slides: our extension, no news prompt, and every cell drawn.
+    # For slides: our extension, no news prompt, and every cell drawn. And of nbgrader only its
+    # toolbar for authors, since its Validate button passes a notebook with no answers.
     for variable in ("JUPYTER_PATH", "JUPYTER_CONFIG_PATH"):
         folders = [os.environ.get(variable), str(DATA / "jupyter")]
         os.environ[variable] = os.pathsep.join(filter(None, folders))

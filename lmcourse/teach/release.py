@@ -1,11 +1,12 @@
 """Writing the students' copies."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
 import nbformat
-from nbgrader import utils
 
+from lmcourse.course.copies import fingerprint, released_fingerprints
 from lmcourse.errors import CourseError
 from lmcourse.files import make_folder, write_atomically
 from lmcourse.teach.grading.assignment import Assignment, names
@@ -31,12 +32,12 @@ def release(out: Path, source: Path | None, *, only: Sequence[str], limits: Limi
 
 
 def _is_untouched(path: Path) -> bool:
-    """Whether this is an earlier release, in which nobody has answered or added code."""
+    """Whether this is an earlier release, with every cell as it was released."""
     try:
-        cells = nbformat.read(path, as_version=4).cells
-        ours = [c for c in cells if utils.is_solution(c) or (c.cell_type == "code" and c.source)]
-        marked = [cell for cell in ours if "nbgrader" in cell.metadata]
-        sums = all(c.metadata.nbgrader.get("checksum") == utils.compute_checksum(c) for c in marked)
-        return bool(marked) and sums and not any(cell.get("execution_count") for cell in ours)
-    except Exception:  # Whatever it is, it is not ours to replace.
-        return False
+        data = path.read_bytes()
+        stamp = json.loads(data)["metadata"].get("lmcourse", {}).get("released")
+        return fingerprint(data) in {stamp, *released_fingerprints(f"homework/{path.name}")} - {
+            None
+        }
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return False  # Whatever it is, it is not ours to replace.

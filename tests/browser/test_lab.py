@@ -133,3 +133,10 @@ def test_a_lesson_that_was_run_and_saved_opens_with_its_picture_in_a_new_kernel(
     cell = lesson.locator(".jp-CodeCell", has_text="explore.stop()")
     cell.locator(".jp-RenderedImage img").wait_for()
     assert "model not found" not in cell.inner_text()
+
+
+def test_of_nbgrader_only_the_authors_toolbar_is_left(opened):
+    pytest.importorskip("nbgrader", reason="homework needs the 'grading' extra")
+    plugins = opened.evaluate("jupyterapp.listPlugins().filter(id => id.includes('nbgrader'))")
+    assert plugins == ["@jupyter/nbgrader:create-assignment"]
+    assert opened.get_by_text("Validate", exact=True).count() == 0

@@ -20,7 +20,7 @@ LONGEST = (
     "14_",
     "13_",
     "test_release.py",
-    "test_history",
+    "test_any_history",
     "test_grade.py",
     "test_questions",
     "browser/",

@@ -3,6 +3,7 @@
 from lmcourse.course.homework.checks import public_check, run_experiment
 from lmcourse.course.homework.contest import (
     audited_perplexity,
+    count_flops,
     count_numbers,
     perplexity_by_sentence,
     require_untrained,
@@ -11,6 +12,7 @@ from lmcourse.course.homework.contest import (
 
 __all__ = [
     "audited_perplexity",
+    "count_flops",
     "count_numbers",
     "perplexity_by_sentence",
     "public_check",

@@ -17,16 +17,15 @@ import io
 import sys
 import traceback
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import redirect_stderr, redirect_stdout
 from typing import Any
 
 from lmcourse.course.homework.mistakes import Check, MistakeError
 from lmcourse.errors import CourseError
-from lmcourse.models.progress import in_notebook
 
 VERDICT = "lmcourse_verdict"  # Marks the outputs that feedback may repeat.
-NOT_ATTEMPTED = "not attempted."
+NOT_ATTEMPTED, PASSED = "not attempted.", "the public checks pass."
 Part = Callable[[Check], object]
 
 
@@ -35,32 +34,54 @@ class Question:
 
     def __init__(self, name: str, lesson: int, public: Part) -> None:
         self.name, self._check = name, Check()
-        self._hidden: list[bool] = []
+        self.hidden_results: list[bool] = []
+        self.score: float | None = None  # In a contest.
         error = _attempt(lambda: public(self._check))
-        self.passed = error is None
+        self.passed, self.mistake = error is None, ""
         if error is None:
-            _say(f"{name}: the public checks pass. Hidden checks remain, so test other cases too.")
+            self.said = f"{name}: {PASSED} Hidden checks remain, so test other cases too."
         elif isinstance(error, NotImplementedError):
-            _say(f"{name}: {NOT_ATTEMPTED}")
+            self.said, self.mistake = f"{name}: {NOT_ATTEMPTED}", NOT_ATTEMPTED.capitalize()
         else:
-            _say(f"{name}: not yet. {_explain(error)} Reread lesson {lesson}.")
+            self.said = f"{name}: not yet. {_explain(error)} Reread lesson {lesson}."
+            self.mistake = getattr(error, "hint", f"Python raised {type(error).__name__}.")
+        _say(self.said)
 
     def hidden(self, part: Part) -> None:
         """Run a hidden part. Nothing that it prints or raises is shown."""
         if self.passed:
-            with redirect_stdout(_Nowhere()):
-                self._hidden.append(_attempt(lambda: part(self._check)) is None)
+            self.hidden_results.append(self._passes(part))
+
+    def contest(self, measure: Callable[[Any], float], *, thresholds: Sequence[float]) -> None:
+        """Score `check.kept["model"]` once. Each threshold to get under is a hidden part."""
+
+        def part(check: Check) -> None:
+            self.score = float(measure(check.kept["model"]))
+
+        if self.passed:
+            self._passes(part)
+            self.hidden_results += [self.score is not None and self.score < t for t in thresholds]
 
     def points(self, most: float) -> float:
-        """The points earned out of `most`. As a cell's last line, nbgrader takes it as the mark."""
+        """The points earned out of `most`. As a cell's last line, it is the mark."""
         if not self.passed:
             raise AssertionError("The public checks did not pass.")
-        if not self._hidden:
+        if not self.hidden_results:
             return float(most)
-        failed = [str(number) for number, ok in enumerate(self._hidden, start=1) if not ok]
+        _say(self.summary)
+        return round(most * sum(self.hidden_results) / len(self.hidden_results), 2)
+
+    @property
+    def summary(self) -> str:
+        """All that a student is told of the hidden parts."""
+        results = self.hidden_results
+        failed = [str(number) for number, ok in enumerate(results, start=1) if not ok]
         which = f" Failed: number {', '.join(failed)}." if failed else ""
-        _say(f"{sum(self._hidden)} of {len(self._hidden)} hidden checks pass.{which}")
-        return round(most * sum(self._hidden) / len(self._hidden), 2)
+        return f"{sum(results)} of {len(results)} hidden checks pass.{which}"
+
+    def _passes(self, part: Part) -> bool:
+        with redirect_stdout(_Nowhere()):
+            return _attempt(lambda: part(self._check)) is None
 
 
 def public_check(name: str, *, lesson: int) -> Callable[[Part], Question]:
@@ -83,13 +104,13 @@ class _Nowhere(io.StringIO):
 
 
 def _attempt(action: Callable[[], object]) -> BaseException | None:
-    """nbgrader gives 0 for anything on stderr, and a right answer may well cause a warning."""
+    """With no warning shown, since a right answer may well cause one."""
     with warnings.catch_warnings(), redirect_stderr(sys.stdout):
         warnings.simplefilter("ignore")
         try:
             action()
         except MemoryError:
-            raise  # The grader must see this, to start a fresh kernel.
+            raise  # The grader must see this, to start a fresh process.
         except (Exception, SystemExit) as error:
             return error
     return None
@@ -110,7 +131,7 @@ def _explain(error: BaseException) -> str:
 
 
 def _say(text: str) -> None:
-    if in_notebook():
+    if "IPython" in sys.modules and sys.modules["IPython"].get_ipython():
         from IPython.display import display
 
         display({"text/plain": text}, raw=True, metadata={VERDICT: True})

@@ -4,16 +4,17 @@ import dis
 import gc
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from numbers import Number
-from time import process_time
 from types import CodeType, FunctionType, ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from lmcourse.course.homework.mistakes import MistakeError
+from lmcourse.course.homework.place import beside_the_answers, clock
 from lmcourse.errors import CourseError
 from lmcourse.evaluate import cross_entropy, perplexity
 from lmcourse.models.base import LanguageModel, log
@@ -61,6 +62,7 @@ def perplexity_by_sentence(model: LanguageModel, sentences: Sequence[Sentence]) 
     return perplexity_of(-np.concatenate([model.log_probs([words]) for words in sentences]).mean())
 
 
+@beside_the_answers
 def count_numbers(model: object) -> int:
     """How many numbers a model keeps, in arrays, tensors, lists and dicts, keys of tables included.
 
@@ -117,6 +119,33 @@ def _globals_named(code: CodeType) -> list[str]:
     return names
 
 
+@beside_the_answers
+def count_flops(function: Callable[..., Any], *args: Any) -> tuple[Any, int]:
+    """`function(*args)`, and the floating-point operations in its torch matrix products."""
+    from torch.nn.attention import SDPBackend, sdpa_kernel
+    from torch.utils.flop_counter import FlopCounterMode
+
+    # The counter cannot see into torch's fused attention, so we ask for the plain one.
+    with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
+        result = function(*args)
+    return result, counter.get_total_flops()
+
+
+@beside_the_answers
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    import torch
+    from threadpoolctl import threadpool_limits
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        torch.set_num_threads(threads)
+
+
 def train_within(
     train: Callable[[Corpus], Any],
     corpus: Corpus,
@@ -128,30 +157,24 @@ def train_within(
 
     The clock is the processor's, so that other work on the machine does not count against it.
     """
-    import torch
-    from threadpoolctl import threadpool_limits
-
-    threads, began = torch.get_num_threads(), process_time()
-    torch.set_num_threads(1)
-    try:
-        with threadpool_limits(1):
-            model = train(corpus)
-    finally:
-        torch.set_num_threads(threads)
-    spent, kept = process_time() - began, count_numbers(model)
-    if not isinstance(model, LanguageModel) or model.vocab != corpus.vocab:
+    with _one_thread():
+        began, model = clock(), train(corpus)
+        spent = clock() - began
+    # An object may claim any class to `isinstance`, and then change its vocabulary.
+    if not issubclass(type(model), LanguageModel) or model.vocab != corpus.vocab:
         raise MistakeError("Return a fitted LanguageModel with the vocabulary of the given corpus.")
-    _require_within(kept, numbers)
+    _require_within(count_numbers(model), numbers)
     if spent > seconds:
-        raise MistakeError(f"Training took {spent:.0f} s, and the cap is {seconds:g} s.")
+        raise MistakeError(f"The cap is {seconds:g} s.", seen=f"Training took {spent:.0f} s.")
     if model.across_sentences:
         print(
             "This model reads across sentences, but the grader shows it one at a time, so "
             "lm.perplexity may flatter it."
         )
-    return model
+    return cast(LanguageModel, model)
 
 
+@beside_the_answers
 def require_untrained(design: "TorchLM", corpus: Corpus, *, numbers: int) -> "TorchLM":
     """A copy of `design` with its first weights, refused if it is too large or already predicts.
 
@@ -173,4 +196,4 @@ def require_untrained(design: "TorchLM", corpus: Corpus, *, numbers: int) -> "To
 
 def _require_within(kept: int, numbers: int) -> None:
     if kept > numbers:
-        raise MistakeError(f"The model keeps {kept:,} numbers, and the cap is {numbers:,}.")
+        raise MistakeError(f"The cap is {numbers:,}.", seen=f"The model keeps {kept:,} numbers.")

@@ -1,25 +1,31 @@
 """Comparing a student's result with the right one, and naming the mistake if it is a known one."""
 
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from types import FrameType
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lmcourse.course.homework.place import beside_the_answers
 from lmcourse.models.events import Floats
 
-_SHORTCUTS = {
-    "lmcourse.autodiff": ["Tensor.backward"],
-    "lmcourse.optimize": ["numerical_gradient"],
-    "torch": ["autograd.backward", "autograd.grad"],
-}
+_GRADIENTS = (
+    "lmcourse.autodiff.Tensor.backward",
+    "lmcourse.optimize.numerical_gradient",
+    "torch.autograd.backward",
+    "torch.autograd.grad",
+)
 
 
 class MistakeError(Exception):
     """What is wrong with an answer, in words meant for the student."""
+
+    def __init__(self, hint: str, *, seen: str = "") -> None:
+        super().__init__(f"{seen} {hint}".strip())
+        self.hint = hint  # The same for everybody who made this mistake.
 
 
 class Check:
@@ -65,7 +71,7 @@ class Check:
         elif hint.startswith("That is not") and not np.isfinite(value).all():
             hint = "Has an exponential overflowed, or a logarithm or a division been given 0?"
         shown = " ".join(np.array2string(value, precision=4, threshold=12).split())
-        raise MistakeError(f"For {what}, you have {shown.rstrip('.')}. {hint}")
+        raise MistakeError(hint, seen=f"For {what}, you have {shown.rstrip('.')}.")
 
     def that(self, condition: Any, hint: str) -> None:
         """`condition` must hold."""
@@ -78,30 +84,40 @@ class Check:
             raise MistakeError(f"The result must have {len(names)} parts: {', '.join(names)}.")
         return tuple(found)
 
-    @contextmanager
-    def by_hand(self) -> Iterator[None]:
+    def by_hand(self) -> AbstractContextManager[None]:
         """Inside this, a gradient may not come from autodiff or the package's differences."""
-        import lmcourse.autodiff  # noqa: F401
+        return _refusing(_GRADIENTS, "Write this gradient by hand. Use autodiff only to check it.")
 
-        def refuse(*_: Any, **__: Any) -> None:
-            raise MistakeError("Write this gradient by hand. Use autodiff only to check it.")
+    def without(self, *functions: str) -> AbstractContextManager[None]:
+        """Inside this, an answer may not call these, each named in full where it is defined."""
+        return _refusing(functions, "Write this yourself, and do not call the package's version.")
 
-        had_torch = "torch" in sys.modules
-        with ExitStack() as patches:
-            for module, names in _SHORTCUTS.items():
-                for name in names if module in sys.modules else ():
-                    patches.enter_context(patch(f"{module}.{name}", refuse))
-            yield
-        if "torch" in sys.modules and not had_torch:
-            refuse()
+
+@beside_the_answers
+@contextmanager
+def _refusing(functions: Collection[str], hint: str) -> Iterator[None]:
+    """Watches the calls themselves, so that importing a function under a new name is no help."""
+
+    def watch(frame: FrameType, event: str, _: Any) -> None:
+        name = f"{frame.f_globals.get('__name__')}.{frame.f_code.co_qualname}"
+        if event == "call" and name in functions:
+            raise MistakeError(hint)
+
+    before = sys.getprofile()
+    sys.setprofile(watch)
+    try:
+        yield
+    finally:
+        sys.setprofile(before)
 
 
 def _numbers(what: str, found: Any) -> Floats:
     if found is None:
-        raise MistakeError(f"For {what}, you have None. Is a `return` missing?")
+        raise MistakeError("Is a `return` missing?", seen=f"For {what}, you have None.")
     try:
         return np.asarray(found, dtype=np.float64)
     except (TypeError, ValueError, RuntimeError):
         raise MistakeError(
-            f"For {what}, you have {found!r:.80}. It should be a number, or an array of numbers."
+            "It should be a number, or an array of numbers.",
+            seen=f"For {what}, you have {found!r:.80}.",
         ) from None

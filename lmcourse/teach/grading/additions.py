@@ -1,17 +1,15 @@
 """What a student wrote outside the answer cells, as cells of the notebook that is graded."""
 
 import ast
-import re
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from nbformat import v4
 
+from lmcourse.teach.grading.apart.steps import HIDDEN
 from lmcourse.teach.grading.assignment import Cell
 from lmcourse.teach.grading.pieces import Piece
 from lmcourse.teach.grading.statements import bound_by, statements
-
-_HIDDEN = re.compile(r"BEGIN HIDDEN TESTS.*?END HIDDEN TESTS", re.DOTALL)
 
 
 class Additions(NamedTuple):
@@ -43,7 +41,7 @@ def additions_to(given: Cell, piece: Piece) -> Additions:
         return Additions([], [])
     if given.cell_type != "code" or piece.kind != "code":
         return Additions([], _cells("markdown", _new_lines(piece.text, given.source)))
-    known, found = statements(given.source) or [], statements(_HIDDEN.sub("", piece.text))
+    known, found = statements(given.source) or [], statements(HIDDEN.sub("", piece.text))
     if found is None:
         return Additions([], _cells("raw", _new_lines(piece.text, given.source)), unused=True)
     same, taken = set(map(ast.dump, known)), bound_by(*known)
@@ -78,4 +76,4 @@ def _new_lines(text: str, given: str) -> list[str]:
             is_like(line, other) and is_like(other, line) for other in old
         )
 
-    return [line for line in _HIDDEN.sub("", text).splitlines() if is_new(" ".join(line.split()))]
+    return [line for line in HIDDEN.sub("", text).splitlines() if is_new(" ".join(line.split()))]

@@ -1,6 +1,7 @@
 """An instructor's source notebook, checked, and the two notebooks that nbgrader makes of it."""
 
 import hashlib
+import json
 import logging
 import re
 from copy import deepcopy
@@ -13,6 +14,7 @@ import nbformat
 from nbgrader import preprocessors, utils
 from nbgrader.nbgraderformat import SchemaTooNewError, SchemaTooOldError, ValidationError, reads
 
+from lmcourse.course.copies import fingerprint
 from lmcourse.course.lessons import checkout
 from lmcourse.errors import CourseError
 from lmcourse.teach.refresh import KERNEL
@@ -53,6 +55,7 @@ class Assignment:
             for cell in released.cells:  # The blank lines that stood above a hidden part.
                 cell.source = cell.source.rstrip() if cell.cell_type == "code" else cell.source
             released = _apply(released, "ComputeChecksums")
+            released.metadata.lmcourse = {"released": fingerprint(json.dumps(released).encode())}
         except (OSError, ValueError, RuntimeError, *_INVALID) as error:
             raise CourseError(f"{path} cannot be used: {' '.join(str(error).split())}") from error
         assignment = cls(name, bare, master, released)

@@ -15,6 +15,8 @@ from lmcourse.teach.grading.sheets import plain, read_sheet
 from lmcourse.teach.grading.stored import read_json, write_json
 from lmcourse.teach.grading.submissions import File
 
+_CURE = "Grade the download that it came from again, or restore a copy."
+
 
 class Attempts:
     """`files/` has each content once, by its SHA-256, and `downloads/` lists what came together."""
@@ -36,27 +38,34 @@ class Attempts:
                 entry["problem"] = str(error)
             else:
                 entry["digest"] = hashlib.sha256(data).hexdigest()
-                if not (path := self.files / entry["digest"]).exists():
+                if not (path := self.files / entry["digest"]).exists() or path.read_bytes() != data:
                     write_atomically(path, data)
             entries.append(entry)
-        if not (path := self.lists / f"{fingerprint(entries)}.json").exists():
-            write_json(path, {"files": entries})
+        write_json(self.lists / f"{fingerprint(entries)}.json", {"files": entries})
         return list(map(self._file, entries))
 
     def downloads(self) -> list[list[File]]:
         """All that were recorded."""
-        lists = map(read_json, sorted(self.lists.glob("*.json")))
+        lists = (read_json(path, _CURE) for path in sorted(self.lists.glob("*.json")))
         return [list(map(self._file, fields["files"])) for fields in lists]
 
     def _file(self, entry: dict[str, Any]) -> File:
         file = File(tuple(entry["parts"]), 0, tuple(entry["time"]), partial(self._load, entry))
         sender = Sender(**entry["sender"]) if "sender" in entry else None
-        return replace(file, digest=entry.get("digest", ""), sender=sender)
+        is_zipped = len(file.order) > 1  # Then it has the zip's own time too.
+        return replace(file, digest=entry.get("digest", ""), sender=sender, is_zipped=is_zipped)
 
     def _load(self, entry: dict[str, Any]) -> bytes:
         if "problem" in entry:
             raise UnreadError(entry["problem"])
-        return (self.files / str(entry["digest"])).read_bytes()
+        return self.load(entry["digest"])
+
+    def load(self, digest: str) -> bytes:
+        """The contents that have this digest, or a `CourseError` that names the file."""
+        data = path.read_bytes() if (path := self.files / digest).is_file() else None
+        if data is None or hashlib.sha256(data).hexdigest() != digest:
+            raise CourseError(f"{path} is missing or damaged. {_CURE}")
+        return data
 
 
 class UnreadError(Exception):

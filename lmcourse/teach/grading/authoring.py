@@ -3,7 +3,9 @@
 import tomllib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from copy import deepcopy
+from itertools import product
 from pathlib import Path
 from threading import Event
 from typing import Any, NamedTuple
@@ -12,20 +14,21 @@ from nbgrader import utils
 
 from lmcourse.errors import CourseError
 from lmcourse.models.threads import usable_cores
+from lmcourse.teach.grading.apart.process import MachineError
 from lmcourse.teach.grading.assignment import (
     Assignment,
     Cell,
+    Notebook,
     grade_id,
     is_test,
     ours,
     source_folder,
 )
-from lmcourse.teach.grading.kernel import MachineError, room_for_kernels
 from lmcourse.teach.grading.pages import verdicts
 from lmcourse.teach.grading.running import Limits, run_notebook
 from lmcourse.teach.grading.sandbox import Sandbox
 from lmcourse.teach.grading.sections import sections
-from lmcourse.teach.grading.statements import names_in
+from lmcourse.teach.grading.statements import names_in, outline
 
 
 class Trial(NamedTuple):
@@ -34,15 +37,6 @@ class Trial(NamedTuple):
     question: str
     answer: str
     fault: str
-
-
-class _Case(NamedTuple):
-    """A test cell of the trial notebook. With a `hint` it must lose points, and else earn all."""
-
-    question: str
-    answer: str
-    cell: Cell
-    hint: str | None = None
 
 
 def read_variants(name: str, source: Path | None) -> dict[str, Any]:
@@ -56,75 +50,76 @@ def read_variants(name: str, source: Path | None) -> dict[str, Any]:
 
 def model_faults(assignments: list[Assignment], limits: Limits) -> list[str]:
     """A line for each cell that fails with the model answers in place."""
-    stop, sandbox = Event(), Sandbox.find()
-    with ThreadPoolExecutor(room_for_kernels(usable_cores())) as pool:
-        try:
-            tried = list(
-                pool.map(lambda a: list(_try(a, None, limits, stop, sandbox)), assignments)
-            )
-        finally:
-            stop.set()
     return [
         f"{assignment.name} {trial.question}: {trial.answer} {trial.fault}"
-        for assignment, trials in zip(assignments, tried, strict=True)
-        for trial in trials
+        for assignment, notebook in zip(assignments, run_models(assignments, limits), strict=True)
+        for trial in _trials(notebook)
         if trial.fault
     ]
+
+
+def run_models(assignments: list[Assignment], limits: Limits) -> list[Notebook]:
+    """Each source, graded as a student's notebook would be."""
+    return _run_all([_prepared(assignment.source) for assignment in assignments], limits)
 
 
 def check(assignment: Assignment, variants: dict[str, Any], limits: Limits) -> list[Trial]:
     """Run the model answers and, at each test, a blank answer and the variants."""
     tests = {grade_id(cell) for cell in assignment.master.cells if is_test(cell)}
-    strays = [Trial(q, "the variants", "are for no test cell") for q in variants if q not in tests]
-    return [*_try(assignment, variants, limits, Event(), Sandbox.find()), *strays]
-
-
-def _try(
-    assignment: Assignment,
-    variants: dict[str, Any] | None,
-    limits: Limits,
-    stop: Event,
-    sandbox: Sandbox,
-) -> Iterator[Trial]:
-    notebook, cases, given = deepcopy(assignment.source), [], []
+    trials = [Trial(q, "the variants", "are for no test cell") for q in variants if q not in tests]
     stubs = {grade_id(cell): cell.source for cell in assignment.master.cells}
+    notebook = _prepared(assignment.source)
     questions, notebook.cells = sections(notebook), []
     for question, cells in questions.items():
-        code = [cell for cell in cells if cell.cell_type == "code"]
-        answers = list(filter(utils.is_solution, code))
-        for cell in answers:
-            ours(cell)["defines"] = sorted(names_in(cell.source))
-        notebook.cells += code
-        given += [(question, cell) for cell in code if not is_test(cell)]
-        for test in filter(is_test, code):
-            cases.append(_Case(question, "the model answer", test))
-            if variants is None or not answers:
-                continue
-            model, stub = answers[-1], stubs[grade_id(answers[-1])]
-            for label, text, hint in _others(model.source, stub, variants.get(question, {})):
+        notebook.cells += cells
+        answers = [cell for cell in cells if cell.cell_type == "code" and utils.is_solution(cell)]
+        for test, model in product(filter(is_test, cells), answers[-1:]):
+            others = _others(model.source, stubs[grade_id(model)], variants.get(question, {}))
+            # Nothing of the model answer may be left to pass in a variant's place.
+            forget = f"for _ in {sorted(names_in(model.source))}: globals().pop(_, None)"
+            for label, text, hint in others:
                 if text is None:
-                    yield Trial(question, label, "needs an `old` that the model answer has once")
+                    trials.append(Trial(question, label, "needs an `old` that the model has once"))
                     continue
-                # Nothing of the model answer may be left to pass in a variant's place.
-                forget = f"for _ in {ours(model)['defines']}: globals().pop(_, None)\n"
-                cases.append(_Case(question, label, deepcopy(test), hint))
-                notebook.cells += [_with(model, forget), _with(model, text), cases[-1].cell]
+                for cell, code in [(model, forget), (model, text), (test, test.source)]:
+                    notebook.cells.append(copy := deepcopy(cell))
+                    copy.source, ours(copy)["variant"] = code, (label, hint)
             notebook.cells.append(deepcopy(model))
-    try:
-        run_notebook(notebook, limits, stop, sandbox=sandbox)
-    except MachineError as error:
-        raise CourseError(f"This machine failed: {error}.") from error
-    for question, cell in given:
-        if errors := _errors(cell):
-            yield Trial(question, grade_id(cell) or "a given cell", f"raised {errors}")
-    for case in cases:
-        yield Trial(case.question, case.answer, _fault(case))
+    return [*_trials(*_run_all([notebook], limits)), *trials]
 
 
-def _with(cell: Cell, source: str) -> Cell:
-    copy = deepcopy(cell)
-    copy.source = source
-    return copy
+def _prepared(source: Notebook) -> Notebook:
+    notebook = deepcopy(source)
+    for question, cells in sections(notebook).items():
+        for cell in (cell for cell in cells if cell.cell_type == "code"):
+            ours(cell).update(question=question, outline=outline(cell.source))
+    return notebook
+
+
+def _run_all(notebooks: list[Notebook], limits: Limits) -> list[Notebook]:
+    """This is the instructor's own code, so it may run where nothing can be contained."""
+    stop, sandbox = Event(), Sandbox()
+    with suppress(CourseError):
+        sandbox = Sandbox.find()
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        try:
+            list(pool.map(lambda n: run_notebook(n, limits, stop, sandbox=sandbox), notebooks))
+        except MachineError as error:
+            raise CourseError(f"This machine failed: {error}.") from error
+        finally:
+            stop.set()
+    return notebooks
+
+
+def _trials(notebook: Notebook) -> Iterator[Trial]:
+    for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
+        label, hint = ours(cell).get("variant", ("the model answer", None))
+        if is_test(cell):
+            yield Trial(grade_id(cell), label, _fault(cell, hint))
+        elif "variant" not in ours(cell) and (errors := _errors(cell)):
+            yield Trial(
+                ours(cell)["question"], grade_id(cell) or "a given cell", f"raised {errors}"
+            )
 
 
 def _others(
@@ -145,12 +140,13 @@ def _errors(cell: Cell) -> str:
     return " ".join(f"{error.ename}: {error.evalue}".strip(": ") for error in errors)
 
 
-def _fault(case: _Case) -> str:
-    earned, worth = ours(case.cell)["points"], float(case.cell.metadata.nbgrader.points)
-    told = " ".join(verdicts(case.cell))
-    if case.hint is None:
-        why = told if "hidden checks" in told or "not yet" in told else _errors(case.cell)
+def _fault(test: Cell, hint: str | None) -> str:
+    """With a `hint` it must lose points, and without one it must earn them all."""
+    earned, worth = ours(test)["points"], float(test.metadata.nbgrader.points)
+    told = " ".join(verdicts(test))
+    if hint is None:
+        why = " ".join([told, _errors(test), ours(test)["error"]])
         return f"earns {earned:g} of {worth:g}. {why}".strip() if earned < worth else ""
-    if worth and earned >= (worth if case.hint else 1e-9):
+    if worth and earned >= (worth if hint else 1e-9):
         return f"earns {earned:g} of {worth:g}"
-    return "" if case.hint in told else f"does not get its hint. It is told: {told}"
+    return "" if hint in told else f"does not get its hint. It is told: {told}"

@@ -69,20 +69,28 @@ class Attempt:
         own = self.name.rpartition(f"_{_file_id(self.file)}_")[2]
         return re.sub(r"(?:-\d+| ?\(\d+\))*\.\w+$", "", own)
 
+    @property
+    def senders(self) -> set[tuple[str, str, str]]:
+        """As the files' names give them."""
+        return {file.sender.key for file in self.files if file.sender}
+
     def came_with(self, other: "Attempt") -> bool:
         """In any one download."""
         return bool({f.download for f in self.files} & {f.download for f in other.files})
 
     def is_after(self, other: "Attempt") -> bool:
-        """Or at the same time."""
+        """Or too nearly at the same time to tell."""
         if _file_id(self.file) and _file_id(other.file):
             return _file_id(self.file) >= _file_id(other.file)
-        return max(file.order for file in self.files) >= other.file.order
+        mine, theirs = max(self.files, key=lambda file: file.order), other.file
+        # A zip's times are rounded down by up to two seconds, and it does not give their zone.
+        slack = 14 * 3600 if mine.is_zipped != theirs.is_zipped else 2 * mine.is_zipped
+        return mine.order >= theirs.order or mine.order[0] + slack > theirs.order[0]
 
 
-@dataclass
+@dataclass(eq=False)
 class Job:
-    """A submission on its way. It has either `work` to run, or a `problem`."""
+    """A submission on its way. It has `work` to run, or a `problem`, or else nothing was sent."""
 
     student: Student
     notes: list[str] = field(default_factory=list)
@@ -90,22 +98,28 @@ class Job:
     digest: str = ""  # Of all that decides the run's result.
     problem: str = ""
     unsure: list[str] = field(default_factory=list)  # Doubts about whose it is.
-    doubts: list[str] = field(default_factory=list)  # And about which attempt should count.
+    doubts: list[str] = field(default_factory=list)  # Those, and about which attempt should count.
     members: list[Student] = field(default_factory=list)
     attempts: list[Attempt] = field(default_factory=list)
     chosen: Attempt | None = None
     extras: list[Attempt] = field(default_factory=list)  # Files that are no notebooks.
+    copies: set[str] = field(default_factory=set)  # What format 1 made from the chosen attempt.
 
 
 def choose(submissions: list[Submission], assignment: Assignment, recipe: str) -> list[Job]:
     """A job for each submission. `recipe` stands for the source and the grader's settings."""
     jobs = [Job(s.student, list(s.notes), unsure=s.doubts, members=s.members) for s in submissions]
     for job, submission in zip(jobs, submissions, strict=True):
-        job.attempts = _attempts(submission.files, assignment)
+        job.doubts = list(job.unsure)
+        try:
+            job.attempts = _attempts(submission.files, assignment)
+        except CourseError as error:  # A stored file is damaged, and may be the one that counts.
+            job.problem = str(error)
     sent = {a.texts for job in jobs for a in job.attempts if not a.is_migrated and any(a.texts)}
-    for job in jobs:
+    for job in (job for job in jobs if job.attempts):
         _choose(job, sent)
-        if job.chosen and job.work:
+        if job.chosen:
+            job.copies = {a.digest for a in job.attempts if a.is_copy_of(job.chosen)}
             job.digest = fingerprint(recipe, job.chosen.digest, _extras(job) or False)
     return jobs
 
@@ -146,6 +160,8 @@ def _opened(attempt: Attempt, file: File, assignment: Assignment) -> Attempt:
         attempt.work = recover(assignment, parse(file.read()))
     except CourseError as error:
         attempt.complaint = str(error)
+    except Exception as error:  # However odd one file is, the rest of the class goes on.
+        attempt.complaint = f"cannot be taken apart ({type(error).__name__})"
     return attempt
 
 
@@ -160,10 +176,13 @@ def _choose(job: Job, sent: set[tuple[str, ...]]) -> None:
     usable = [a for a in kept if a.work and a.work.attempted] or [a for a in kept if a.work]
     if not usable:
         said = [a.complaint if a.is_migrated else f"{a.name} {a.complaint}" for a in real or kept]
-        job.problem = f"not graded: {'; '.join(sorted(set(said))[:3])}" if kept else "missing"
+        job.problem = "; ".join(sorted(set(said))[:3])
         return
-    newest = max(_file_id(a.file) for a in usable)
-    rivals = [a for a in usable if _file_id(a.file) in (0, newest)]
+    # Until a person decides, what --assign brought from another sender displaces nothing.
+    senders = {f.sender.key for a in usable for f in a.files if f.sender and not f.is_assigned}
+    own = [a for a in usable if a.senders & senders] or usable
+    newest = max(_file_id(a.file) for a in own)
+    rivals = [a for a in own if _file_id(a.file) in (0, newest)]
     job.chosen = best = max(rivals, key=lambda a: (a.file.order, a.file.parts, a.digest))
     assert best.work is not None
     job.work = best.work
@@ -177,7 +196,10 @@ def _choose(job: Job, sent: set[tuple[str, ...]]) -> None:
             differs = answers(other.work.notebook) != answers(best.work.notebook)
             # Within one upload, Canvas's numbers say nothing of which file is meant.
             together = _file_id(other.file) and other.came_with(best) and other.title != best.title
-            if differs and (other.is_after(best) or best.is_migrated or together):
+            is_brought = any(file.is_assigned for file in (*other.files, *best.files))
+            if differs and is_brought and not other.senders & best.senders:
+                job.doubts.append(f"{other.name} has other answers, and came from another sender")
+            elif differs and (other.is_after(best) or best.is_migrated or together):
                 job.doubts.append(f"{other.name} has other answers, and may be the later")
         elif other.is_after(best):
             job.doubts.append(f"{other.name} is no older, but {other.complaint or 'is blank'}")
@@ -189,5 +211,3 @@ def _choose(job: Job, sent: set[tuple[str, ...]]) -> None:
             ours(cell).pop("points", None)
             if cell.cell_type == "markdown" and len(cell.source.split()) < _POINTER:
                 ours(cell)["files"] = _extras(job)
-    if best.late:
-        job.notes.append("late")

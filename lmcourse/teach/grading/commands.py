@@ -1,8 +1,6 @@
 """The `lmcourse homework` commands. nbgrader is imported only when one of them runs."""
 
 import argparse
-import os
-import re
 import shlex
 import sys
 from collections import Counter
@@ -12,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lmcourse.course.lessons import run_jupyter
-from lmcourse.errors import CourseError, check_number, require_extra
+from lmcourse.errors import check_number, require_extra
 
 if TYPE_CHECKING:
     from lmcourse.teach.grading.running import Limits
@@ -36,20 +34,26 @@ def add_homework_commands(homework: argparse.ArgumentParser) -> None:
     export = action(
         "export", _export, "fill in Canvas's or Moodle's download, and zip the feedback"
     )
+    contest = action("contest", _contest, "give a contest a new text, and derive its thresholds")
     gradescope = action("gradescope", _gradescope, "build an autograder for Gradescope")
 
     release.add_argument("only", nargs="*", metavar="hwN", help="default: all")
-    for parser in (check, grade, gradescope):
+    for parser in (check, grade, contest, gradescope):
         parser.add_argument("assignment", metavar="hwN")
     grade.add_argument("submissions", type=Path, metavar="SUBMISSIONS")
+    contest.add_argument("text", type=Path, metavar="TEXT", help="a file of English prose")
     export.add_argument("graded", type=Path, metavar="DIR", help="the --out of grade")
     for parser in (release, grade, export, gradescope):
         what = "ZIP" if parser is gradescope else "DIR"
         parser.add_argument("--out", type=Path, required=True, metavar=what)
-    for parser in (check, release, grade, gradescope):
+    for parser in (check, release, grade, contest, gradescope):
         parser.add_argument("--source", type=Path, metavar="DIR", help="default: instructor/source")
         parser.add_argument(
-            "--timeout", type=float, default=30, metavar="S", help="for a cell; default 30"
+            "--timeout",
+            type=float,
+            default=30,
+            metavar="S",
+            help="of processor time for a cell; default 30",
         )
         parser.add_argument(
             "--memory", type=float, default=4, metavar="GB", help="for a job; default 4"
@@ -75,7 +79,7 @@ def add_homework_commands(homework: argparse.ArgumentParser) -> None:
 
 def _run(command: Command, options: argparse.Namespace) -> int:
     """Its exit status. 1 means a failed check, or that the machine failed."""
-    require_extra("grading", "nbgrader", "latex2mathml", "mdit-py-plugins")
+    require_extra("grading", "nbgrader", "filelock", "latex2mathml", "psutil", "mdit-py-plugins")
     try:
         return command(options)
     except OSError as error:
@@ -121,10 +125,10 @@ def _release(options: argparse.Namespace) -> int:
 
 
 def _grade(options: argparse.Namespace) -> int:
-    from lmcourse.teach.grading.grade import MACHINE, grade
+    from lmcourse.teach.grading.grade import grade
 
     out = options.out
-    rows = grade(
+    rows, failures = grade(
         options.assignment,
         options.submissions,
         out,
@@ -136,32 +140,27 @@ def _grade(options: argparse.Namespace) -> int:
         contain=not options.uncontained,
         encoding=options.encoding,
     )
-    tally = Counter(re.split("[:;]", row.status)[0] for row in rows)
+    tally = Counter(row.state for row in rows)
     counts = ", ".join(f"{count} {status}" for status, count in tally.items())
     print(f"Wrote {out / 'grades.csv'}: {counts}.")
     if (out / "unmatched.csv").exists():
         print(f"Some work is unmatched. Fill in a copy of {out / 'unmatched.csv'}, for --assign.")
-    if any("needs marking" in row.status for row in rows):
-        print(f"For the written answers, run: lmcourse homework mark {shlex.quote(str(out))}")
-    if failed := [row.status for row in rows if row.status.startswith(MACHINE)]:
-        print(f"lmcourse: {len(failed)} {failed[0]}. Mend that, and run again.", file=sys.stderr)
-    return int(bool(failed))
+    if waiting := sum(bool(row.record) and not row.is_final for row in rows):
+        command = f"lmcourse homework mark {shlex.quote(str(out))}"
+        print(f"Waiting for a mark or a decision: {waiting}. Run: {command}")
+    if failures:
+        why = f"{len(failures)} not graded: {failures[0]}"
+        print(f"lmcourse: {why}. Mend that, and run again.", file=sys.stderr)
+    return int(bool(failures))
 
 
 def _mark(options: argparse.Namespace) -> int:
     from lmcourse.teach.grading import server
-    from lmcourse.teach.grading.gradebook import COURSE
+    from lmcourse.teach.grading.folder import Folder
 
-    course, page = options.out / COURSE, server.PAGE
-    if not (course / "gradebook.db").exists():
-        raise CourseError(f"Nothing has been graded in {options.out}. Run `homework grade` first.")
-    if not (course / "class.json").exists():
-        print("These are nbgrader's pages. For the rubric beside the answers, grade once more.")
-        page = "/formgrader/gradebook"
-    os.chdir(course)  # nbgrader looks for its settings in the current folder.
+    Folder.reopen(options.out)  # So that what is wrong with it is said here.
     ours = f"--ServerApp.jpserver_extensions={server.__name__}=True"
-    sys.stdout.flush()
-    return run_jupyter(Path(), page, [ours, *options.unparsed])
+    return run_jupyter(options.out, server.PAGE, [ours, *options.unparsed])
 
 
 def _export(options: argparse.Namespace) -> int:
@@ -174,6 +173,13 @@ def _export(options: argparse.Namespace) -> int:
     for note in done.notes:
         print(note)
     print(f"Wrote {done.paths[0]} and {done.paths[1]}. Marks under {done.column!r}: {done.count}.")
+    return 0
+
+
+def _contest(options: argparse.Namespace) -> int:
+    from lmcourse.teach.grading.thresholds import change_text
+
+    print(change_text(options.assignment, options.text, options.source, _limits(options)))
     return 0
 
 

@@ -14,17 +14,24 @@ from typing import NamedTuple
 
 from lmcourse.errors import CourseError
 from lmcourse.files import make_folder, write_atomically
-from lmcourse.teach.grading.folder import Folder, Result
+from lmcourse.teach.grading.folder import Folder, claimed
 from lmcourse.teach.grading.identity import match
 from lmcourse.teach.grading.layouts import CANVAS, MOODLE
+from lmcourse.teach.grading.reports import page_of, report
 from lmcourse.teach.grading.roster import Student, roster_sheet, same_name, students_in
+from lmcourse.teach.grading.rows import Row, State
 from lmcourse.teach.grading.sheets import Sheet, as_text, number, squash, write_sheet
 
 _WHO = ["student", "lastname", "id", "sisuserid", "sisloginid", "integrationid"]
 _WHO += ["rootaccount", "section"]  # Canvas takes them in this order only.
 _GRADE = ("grade", "bewertung", "note", "calificacion")
 _MOST = ("maximumgrade", "bestwertung", "notemaximale", "calificacionmaxima")
-_OPEN = ("gradecanbechanged", "bewertungkanngeandertwerden")
+_OPEN = ["gradecanbechanged", "bewertungkanngeandertwerden", "lanotepeutetremodifiee"]
+_OPEN += ["lacalificacionpuedesercambiada", "lacalificacionpuedecambiarse"]
+_POSITIVE = re.compile(r"[\d\W]*[1-9][\d\W]*")
+_MOODLE_ORDER = """In Moodle, upload moodle.csv first, and the feedback zip after it.
+Moodle silently skips a student whose grade or feedback has changed since this worksheet was
+downloaded. So if you have uploaded either already, download a new worksheet and export again."""
 
 
 class _Form(NamedTuple):
@@ -67,34 +74,35 @@ def export(
     read = _canvas if platform == CANVAS else _moodle
     form = read(sheet, download, folder.assignment.name, column)
     total, done.column = sum(folder.assignment.points.values()), sheet.headings[form.column]
-    most = float(form.most.replace(",", ".")) if form.most else total
+    most, point = _number(form.most, download) if form.most else (total, ".")
     if most != total:
         done.notes.append(f"Marks are scaled from {total:g} to {platform}'s maximum of {most:g}.")
-    results = folder.report(folder.jobs_as_left())
+    with claimed(graded):
+        results = report(folder)
+        feedback = {r.student: page_of(folder, r).read_bytes() for r in results if r.is_final}
     placed = _place(results, students, platform, done.notes)
     rows, pages = [[row[i] for i in form.kept] for row in form.heading_rows], {}
     for line, result in sorted(placed.items()):
-        row, id = list(map(as_text, sheet.rows[line])), result.row.student.id
+        row, id = list(map(as_text, sheet.rows[line])), result.student.id
         if platform == CANVAS:
             who = students[line].name, students[line].canvas
             row[form.kept[0]], row[form.kept[1]] = map(as_text, who)
-        if (is_open := sheet.column(_OPEN)) is not None and row[is_open] in ("No", "Nein"):
+        if (is_open := sheet.column(_OPEN)) is not None and row[is_open] in ("No", "Nein", "Non"):
             done.notes.append(f"Left out {id}: the mark is locked in {platform}.")
         elif row[form.column].strip().upper() == "EX":
             done.notes.append(f"Left out {id}: excused in {platform}.")
         else:
-            mark = number((result.row.total or 0) * most / total)
-            row[form.column] = mark.replace(".", ",") if "," in form.most else mark
+            row[form.column] = number((result.total or 0) * most / total).replace(".", point)
             rows.append(
                 [sheet.rows[line][i] if _is_a_comment(sheet, i) else row[i] for i in form.kept]
             )
             done.count += 1
-            if result.row.status.startswith("check"):
-                done.notes.append(f"Included {id}, which is flagged: {result.row.status}.")
-            elif not result.row.total:
-                done.notes.append(f"Included {id}, with 0: {result.row.status}.")
+            if result.state is State.CHECK:
+                done.notes.append(f"Included {id}, which is flagged: {result.status}.")
+            elif not result.total:
+                done.notes.append(f"Included {id}, with 0: {result.status}.")
             if name := _feedback_name(result, students[line], platform):
-                pages[name] = folder.page(result.row.student).read_bytes()
+                pages[name] = feedback[result.student]
             else:
                 done.notes.append(f"Send {id}'s feedback yourself: no upload of theirs is known.")
     make_folder(out)
@@ -104,7 +112,19 @@ def export(
         for name, page in pages.items():
             archive.writestr(name, page)
     write_atomically(done.paths[1], packed.getvalue())
+    done.notes += [_MOODLE_ORDER] * (platform == MOODLE)
     return done
+
+
+def _number(text: str, path: Path) -> tuple[float, str]:
+    """A number such as 100, 1,000.00 or 1.200,00, and the sign before its decimals."""
+    digits, readings = re.sub(r"[\s'’]", "", text), {}  # noqa: RUF001
+    for point, comma in (",.", ".,"):
+        if re.fullmatch(rf"(\d+|\d{{1,3}}([{comma}]\d{{3}})+)([{point}]\d+)?", digits):
+            readings[float(digits.replace(comma, "").replace(point, "."))] = point
+    if len(readings) != 1:
+        raise CourseError(f"The maximum {text!r} in {path} is unclear. Write it with two decimals.")
+    return readings.popitem()
 
 
 def _is_a_comment(sheet: Sheet, i: int) -> bool:
@@ -130,7 +150,7 @@ def _canvas(sheet: Sheet, path: Path, name: str, column: str | None) -> _Form:
     who = [i for heading in _WHO if (i := sheet.column([heading])) is not None]
     worth = [row for row in sheet.rows.values() if "pointspossible" in map(squash, row)]
     most = worth[0][fits[0]].strip() if worth else ""
-    if most and not re.fullmatch(r"[\d.,]*[1-9][\d.,]*", most):
+    if most and not _POSITIVE.fullmatch(most):
         raise CourseError(f"In Canvas, {titles[fits[0]]!r} is worth {most!r}. Give it points.")
     headings, possible = list(sheet.headings), [""] * len(sheet.headings)
     headings[who[0]] = "Student"  # Canvas can export a name in two columns, but not import it.
@@ -149,25 +169,25 @@ def _moodle(sheet: Sheet, path: Path, _name: str, column: str | None) -> _Form:
     if grade is None:
         raise CourseError(f"Name the column of grades in {path} with --column.")
     most = next(iter(sheet.rows.values()))[grade + 1 if maximum is None else maximum].strip()
-    if not re.fullmatch(r"[\d.,]*[1-9][\d.,]*", most):
+    if not _POSITIVE.fullmatch(most):
         raise CourseError(f"{path} has no maximum grade. In Moodle, grade by points, not a scale.")
     return _Form(list(range(len(sheet.headings))), grade, most, [sheet.headings], ",")
 
 
 def _place(
-    results: list[Result], students: dict[int, Student], platform: str, notes: list[str]
-) -> dict[int, Result]:
+    results: list[Row], students: dict[int, Student], platform: str, notes: list[str]
+) -> dict[int, Row]:
     """The final marks by their line of the download. None goes where it is not certain to."""
     listed = list(students.values())
     senders = {f.sender for r in results for a in r.job.attempts for f in a.files if f.sender}
     owners = match([sender for sender in senders if sender.kind in (CANVAS, MOODLE)], listed)
-    names = Counter(squash(result.row.student.name) for result in results)
+    names = Counter(squash(result.student.name) for result in results)
     # Where the two lists have ids of one kind, a namesake with another id is another person.
     theirs = {id for student in listed for id in student.aliases}
-    shares_ids = any(result.row.student.aliases & theirs for result in results)
+    shares_ids = any(result.student.aliases & theirs for result in results)
     claims = []
-    for result in (result for result in results if result.job.problem != "missing"):
-        ours, files = result.row.student, [f for a in result.job.attempts for f in a.files]
+    for result in (result for result in results if result.state is not State.MISSING):
+        ours, files = result.student, [f for a in result.job.attempts for f in a.files]
         own = ours.canvas if platform == CANVAS else ours.moodle
         on_a_platform = [f.sender for f in files if f.sender and f.sender.kind in (CANVAS, MOODLE)]
         is_only_a_number = not ours.aliases and any(ours.id == s.id for s in on_a_platform)
@@ -191,19 +211,17 @@ def _place(
         claims.append((result, found.pop() if len(found) == 1 else None))
     wanted, lines = Counter(student for _, student in claims), {s: n for n, s in students.items()}
     placed = {}
-    for result, student in claims:
-        row, job = result.row, result.job
-        is_in_doubt = job.unsure or (job.doubts and not row.total)
-        if row.total is None or None in row.marks.values() or is_in_doubt:
+    for row, student in claims:
+        if not row.is_final:
             notes.append(f"Left out {row.student.id}: {row.status}.")
         elif student not in lines or wanted[student] > 1:
             notes.append(f"Left out {row.student.id}: not one student of the download.")
         else:
-            placed[lines[student]] = result
+            placed[lines[student]] = row
     return placed
 
 
-def _feedback_name(result: Result, student: Student, platform: str) -> str:
+def _feedback_name(result: Row, student: Student, platform: str) -> str:
     """Each platform cuts the name at its underscores, so the person's name may hold none."""
     if platform == MOODLE:
         name = " ".join(re.findall(r"[^\W_]+", student.name)) or "Participant"

@@ -1,38 +1,29 @@
 """Grading a class: record the work, run what has not been run, and write the reports."""
 
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from copy import deepcopy
 from pathlib import Path
 from threading import Event
 
 from nbgrader import utils
 
-from lmcourse.errors import CourseError, check_number, check_whole
+from lmcourse.errors import CourseError, check_whole
 from lmcourse.models.threads import usable_cores
-from lmcourse.teach.grading.assignment import (
-    Assignment,
-    Notebook,
-    grade_id,
-    is_test,
-    source_folder,
-)
+from lmcourse.teach.grading.apart.process import MachineError
+from lmcourse.teach.grading.assignment import Assignment, Notebook, grade_id, is_test, source_folder
 from lmcourse.teach.grading.attempts import read_assignments
 from lmcourse.teach.grading.choosing import Job
-from lmcourse.teach.grading.folder import NOT_RUN, Folder
-from lmcourse.teach.grading.gradebook import Gradebook, Record
-from lmcourse.teach.grading.kernel import MachineError, room_for_kernels
-from lmcourse.teach.grading.reports import Row
+from lmcourse.teach.grading.folder import Folder, claimed
+from lmcourse.teach.grading.reports import report
 from lmcourse.teach.grading.roster import read_roster
+from lmcourse.teach.grading.rows import Row
 from lmcourse.teach.grading.running import Limits, run_notebook
+from lmcourse.teach.grading.runs import Record
 from lmcourse.teach.grading.sandbox import Sandbox
 from lmcourse.teach.grading.sections import marked
+from lmcourse.teach.grading.stored import FORMAT
 from lmcourse.teach.grading.submissions import files_in
 from lmcourse.version import __version__
-
-MACHINE = "not graded: this machine failed"
-_UNCONTAINED = (
-    "Student code is not contained, and runs with your rights. To contain it, grade on Linux with "
-    "a working bubblewrap (apt install bubblewrap)."
-)
 
 
 def grade(
@@ -47,12 +38,13 @@ def grade(
     assign: Path | None = None,
     contain: bool = True,
     encoding: str | None = None,
-) -> list[Row]:
-    """Write `out`/grades.csv and `out`/feedback, for this work and all that `out` already holds."""
+) -> tuple[list[Row], list[str]]:
+    """Write `out`'s tables and feedback, for this work and all that it already holds.
+
+    Returns the rows, and how the machine failed for each student that it did fail for.
+    """
     limits, jobs = limits or Limits(), usable_cores() if jobs is None else jobs
     check_whole("jobs", jobs)
-    check_number("timeout", limits.seconds)
-    check_number("memory", limits.gigabytes)
     if out.resolve() == submissions.resolve():
         raise CourseError(
             "--out is the folder of submissions. Name another, so that it stays whole."
@@ -62,62 +54,76 @@ def grade(
     settled = read_assignments(assign, encoding) if assign else {}
     lists = [path for path in (roster, assign) if path]
     files = files_in(submissions, ignore=[out, *lists])
-    folder = Folder(out, assignment)
-    private = [source_folder(source), submissions, out, *lists]
-    sandbox = Sandbox.find(private) if contain else Sandbox()
-    settings = {"limits": list(map(float, limits)), "contained": bool(sandbox.bubblewrap)}
-    for file in folder.receive(files, students, settled, settings | {"version": __version__}):
-        print(f"--assign names {file}, which nobody has sent.")
-    everyone = folder.jobs()
-    if waiting := [job for job in everyone if job.problem == NOT_RUN]:
-        folder.report(everyone)  # So that not even a kill leaves an old mark in the table.
-        if not sandbox.bubblewrap:
-            print(_UNCONTAINED, flush=True)
-    try:
-        _run_all(waiting, folder.book, limits, sandbox, room_for_kernels(jobs))
-        if jobs > 1:  # The machine may yet manage one at a time.
-            again = [job for job in waiting if job.problem.startswith(MACHINE)]
-            _run_all(again, folder.book, limits, sandbox, 1)
-    finally:
-        results = folder.report(everyone)
-    return [result.row for result in results]
+    sandbox = (
+        Sandbox.find([source_folder(source), submissions, out, *lists]) if contain else Sandbox()
+    )
+    settings = {"limits": list(map(float, limits)), "contained": contain}
+    settings |= {"version": __version__, "format": FORMAT}
+    with claimed(out):
+        folder, problems = Folder(out, assignment), dict[str, str]()
+        for file in folder.receive(files, students, settled, settings):
+            print(f"--assign names {file}, which nobody has sent.")
+        waiting = [job for job in folder.jobs if job.work and _is_due(folder.row(job))]
+        if waiting:
+            report(folder)  # So that not even a kill leaves an old mark in the table.
+            if not contain:
+                print("Student code is not contained, and runs with your rights.", flush=True)
+        try:
+            again = _run_all(waiting, folder, problems, limits, sandbox, jobs)
+            failed = _run_all(again, folder, problems, limits, sandbox, None)
+        finally:
+            folder.store_problems(problems)
+            rows = report(folder)
+    return rows, [problems[job.student.id] for job in failed]
+
+
+def _is_due(row: Row) -> bool:
+    return not row.record or (row.record.stalled and bool(row.holds))
 
 
 def _run_all(
-    waiting: list[Job], book: Gradebook, limits: Limits, sandbox: Sandbox, jobs: int
-) -> None:
-    """Each thread only waits on a kernel, which is a process of its own."""
-    stop, pool = Event(), ThreadPoolExecutor(jobs)
+    waiting: list[Job],
+    folder: Folder,
+    problems: dict[str, str],
+    limits: Limits,
+    sandbox: Sandbox,
+    jobs: int | None,
+) -> list[Job]:
+    """Returns those that the machine failed. With no `jobs`, this is their last try, each alone."""
+
+    def run(job: Job) -> None:
+        assert job.work and job.chosen  # noqa: PT018
+        notebook, student = deepcopy(job.work.notebook), job.student
+        said = run_notebook(notebook, limits, stop, sandbox=sandbox, is_last_try=not jobs)
+        check_set_up(notebook)
+        flags, blank = [*job.work.flags, *said.flags], not job.work.attempted
+        record = Record(
+            student.id, student.name, job.digest, blank, flags, said.holds, said.stalled
+        )
+        record.attempt = job.chosen.digest
+        folder.runs.store(record, notebook)
+
+    stop, pool, failed = Event(), ThreadPoolExecutor(jobs or 1), []
     try:
-        futures = {
-            pool.submit(run_notebook, job.work.notebook, limits, stop, sandbox=sandbox): job
-            for job in waiting
-            if job.work
-        }
+        futures = {pool.submit(run, job): job for job in waiting}
         for count, future in enumerate(as_completed(futures), start=1):
-            job = futures[future]
-            assert job.work is not None and job.chosen is not None  # noqa: PT018
+            id = (job := futures[future]).student.id
             try:
-                flags = [*job.work.flags, *future.result()]
-                check_set_up(job.work.notebook)
-            except CourseError as error:  # One submission never stops the batch.
-                job.problem = f"not graded: {_briefly(error)}"
+                future.result()
+                problems.pop(id, None)
             except Exception as error:
-                job.problem = f"{MACHINE}: {_briefly(error)}"
-            else:
-                student, blank = job.student, not job.work.attempted
-                record = Record(student.id, student.name, job.digest, flags, blank)
-                record.attempt = job.chosen.digest
-                book.store(record, job.work.notebook)
-                job.problem, job.work.notebook.cells = "", []  # Its outputs may be large.
-            print(f"[{count}/{len(waiting)}] {job.student.id} {job.problem or 'done'}", flush=True)
+                problems[id] = " ".join(str(error).split())[:200] or repr(error)
+                if isinstance(error, MachineError | OSError):
+                    problems[id] = f"this machine failed: {problems[id]}"
+                    failed.append(job)
+            said = (
+                "will be run again, alone" if jobs and job in failed else problems.get(id, "done")
+            )
+            print(f"[{count}/{len(waiting)}] {id} {said}", flush=True)
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
-
-
-def _briefly(error: Exception) -> str:
-    return " ".join(str(error).split())[:200] or repr(error)
+    return failed
 
 
 def check_set_up(notebook: Notebook) -> None:

@@ -12,14 +12,14 @@ from threading import Event
 from typing import Any
 
 import nbformat
-from nbgrader import preprocessors
+from nbgrader import preprocessors, utils
 from packaging.requirements import Requirement
 from packaging.version import Version
 
 from lmcourse.course.lessons import PACKAGE
 from lmcourse.errors import CourseError
 from lmcourse.files import make_folder, write_atomically
-from lmcourse.teach.grading.assignment import QUIET, Assignment, grade_id, is_test, ours
+from lmcourse.teach.grading.assignment import QUIET, Assignment, is_test, ours
 from lmcourse.teach.grading.choosing import choose
 from lmcourse.teach.grading.grade import check_set_up
 from lmcourse.teach.grading.pages import verdicts
@@ -27,8 +27,9 @@ from lmcourse.teach.grading.roster import Student
 from lmcourse.teach.grading.running import Limits, run_notebook
 from lmcourse.teach.grading.sandbox import Sandbox
 from lmcourse.teach.grading.sections import sections
-from lmcourse.teach.grading.statements import names_in
+from lmcourse.teach.grading.statements import outline
 from lmcourse.teach.grading.submissions import Submission, files_in
+from lmcourse.text.sotu import later_addresses
 
 _SETUP = """#!/usr/bin/env bash
 # Gradescope runs this once, as root, to build the image.
@@ -70,16 +71,16 @@ def build(name: str, out: Path, source: Path | None, limits: Limits) -> None:
     assignment = Assignment.read(name, source)
     strip = preprocessors.ClearMarkScheme(log=QUIET, enforce_metadata=False)
     master = strip.preprocess(deepcopy(assignment.master), {})[0]
-    defines = {
-        grade_id(cell): sorted(names_in(cell.source))
-        for cell in assignment.source.cells
-        if cell.cell_type == "code" and cell.metadata.get("nbgrader", {}).get("solution")
-    }
+    outlined = deepcopy(master)  # In place of each solution, only its outline.
+    for cell, whole in zip(outlined.cells, assignment.source.cells, strict=True):
+        if cell.cell_type == "code" and utils.is_solution(cell):
+            cell.source = outline(whole.source)
     files = {
         "setup.sh": _SETUP,
         "run_autograder": _RUN.format(module="lmcourse.teach.grading.gradescope"),
         "requirements.txt": _requirements(),
-        "assignment/about.json": json.dumps({"name": name, "limits": limits, "defines": defines}),
+        "assignment/about.json": json.dumps({"name": name, "limits": limits}),
+        "assignment/source.ipynb": nbformat.writes(outlined),
         "assignment/master.ipynb": nbformat.writes(master),
         "assignment/released.ipynb": nbformat.writes(assignment.released),
     }
@@ -113,21 +114,23 @@ def autograde(root: Path, sandbox: Sandbox) -> dict[str, Any]:
     """The results for `root`/submission. Work that cannot be graded gets words, and no score."""
     kept = root / "source/assignment"
     about = json.loads((kept / "about.json").read_text("utf-8"))
-    master, released = (nbformat.read(kept / f"{n}.ipynb", 4) for n in ("master", "released"))
-    source = deepcopy(master)  # In place of the solutions, the names that they define.
-    for cell in (cell for cell in source.cells if about["defines"].get(grade_id(cell))):
-        cell.source = "\n".join(f"def {name}(): ..." for name in about["defines"][grade_id(cell)])
+    notebooks = [nbformat.read(kept / f"{n}.ipynb", 4) for n in ("source", "master", "released")]
     try:
         files = files_in(root / "submission")
     except CourseError:
         return {"output": "Nothing was handed in. Upload your notebook.", "tests": []}
-    assignment = Assignment(about["name"], source, master, released)
+    assignment = Assignment(about["name"], *notebooks)
     [job] = choose([Submission(Student(""), files)], assignment, "")
     if not job.work:
-        return {"output": f"This was {job.problem}. Upload your .ipynb file.", "tests": []}
-    flags = run_notebook(job.work.notebook, Limits(*about["limits"]), Event(), sandbox=sandbox)
+        return {
+            "output": f"This was not graded: {job.problem}. Upload your .ipynb file.",
+            "tests": [],
+        }
+    flags, holds, _ = run_notebook(
+        job.work.notebook, Limits(*about["limits"]), Event(), sandbox=sandbox
+    )
     check_set_up(job.work.notebook)
-    print(*job.doubts, *job.work.flags, *flags, sep="\n")  # Gradescope shows this to staff alone.
+    print(*job.doubts, *job.work.flags, *flags, *holds, sep="\n")  # Only staff are shown this.
     tests, public = [], []
     for question, cells in sections(job.work.notebook).items():
         for cell in filter(is_test, cells):
@@ -151,6 +154,8 @@ def main() -> None:
     make_folder(root / "results")
     (root / "results/results.json").unlink(missing_ok=True)
     (root / "results").chmod(0o755)
+    for path in later_addresses() if user else ():  # The contests are scored on those.
+        path.chmod(0o600)
     results = autograde(root, Sandbox(user=user) if user else Sandbox.find([root]))
     write_atomically(root / "results/results.json", json.dumps(results, indent=1).encode())
 

@@ -1,123 +1,59 @@
-"""A person's marks and comments, each tied to the answer that it was given for.
+"""All that the markers have typed or decided, as a list to which entries are only ever added.
 
-nbgrader's tables hold one mark for each student and question: the one for the answer that is
-shown. A table of ours, in the same database, says which answer that is, and keeps the marks of
-the others. Both change in one transaction.
+Each entry names the attempt and the answer that it was made for. So nothing needs to move when the
+work turns out to be another student's, or a new attempt arrives: which entries count is worked out.
 """
 
-import json
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from sqlalchemy import text
+from lmcourse.errors import CourseError
+from lmcourse.teach.grading.stored import read_json, write_json
 
-DOUBTED = -1.0  # As `automatic`, for a mark that format 1 had flagged.
+DOUBTED = -1.0  # As `automatic`, where it is not certain what a mark was given for.
 
 
-@dataclass
-class HandMark:
-    """`answer` and `attempt` are digests. `automatic` and `most` are as they were when marked."""
+class Entry(NamedTuple):
+    """`field` is "points", "comment" or "extra" for a question, or else "waived" or "accepted".
 
+    `attempt` and `answer` are digests. `automatic` and `most` are the points as they then stood.
+    """
+
+    student: str
+    attempt: str
     question: str
     answer: str
-    attempt: str
-    comments: dict[str, str] = field(default_factory=dict)  # By the id of an answer cell.
-    points: float | None = None
-    extra: float | None = None
+    field: str
+    value: Any
     automatic: float | None = None
-    shown: bool = False
     most: float | None = None
 
-    def give(self, points: float | None, grade: Any) -> None:
-        """`grade` is nbgrader's row for the question."""
-        self.points, self.automatic, self.most = points, grade.auto_score, grade.max_score
 
-    @property
-    def is_empty(self) -> bool:
-        """Whether nobody has done anything here."""
-        return self.points is None and self.extra is None and not any(self.comments.values())
+def read_entries(path: Path) -> list[Entry]:
+    """The oldest first."""
+    cure = "It holds the marks given by hand, so restore a copy. Nothing was changed."
+    try:
+        return [Entry(**fields) for fields in read_json(path, cure)["entries"]]
+    except (KeyError, TypeError) as error:
+        raise CourseError(f"{path} is damaged. {cure}") from error
 
 
-class HandMarks:
-    """One student's, as they stand in an open gradebook. Nothing is stored until it commits."""
+def write_entries(path: Path, entries: list[Entry]) -> None:
+    """Whole, or not at all."""
+    write_json(path, {"entries": [entry._asdict() for entry in entries]})
 
-    def __init__(self, db: Any, key: str, submitted: Any) -> None:
-        self.db, self.key = db, key
-        self.grades = {grade.name: grade for grade in submitted.grades}
-        self.comments = {comment.name: comment for comment in submitted.comments}
-        query = text("SELECT marks FROM lmcourse_hand WHERE student = :key")
-        self.stored = db.execute(query, {"key": key}).scalar()
-        self.marks = [HandMark(**fields) for fields in json.loads(self.stored or "[]")]
-        for mark in self.shown.values():
-            self._read(mark)
 
-    @staticmethod
-    def make_table(db: Any) -> None:
-        """If it is not there."""
-        db.execute(text("CREATE TABLE IF NOT EXISTS lmcourse_hand (student PRIMARY KEY, marks)"))
-
-    @property
-    def shown(self) -> dict[str, HandMark]:
-        """By question."""
-        return {mark.question: mark for mark in self.marks if mark.shown}
-
-    def _read(self, mark: HandMark) -> None:
-        if grade := self.grades.get(mark.question):
-            if grade.manual_score != mark.points:
-                mark.give(grade.manual_score, grade)
-            mark.extra = grade.extra_credit
-        for name in mark.comments.keys() & self.comments.keys():
-            mark.comments[name] = self.comments[name].manual_comment or ""
-
-    def show(
-        self, answers: Mapping[str, str], cells: Mapping[str, list[str]], attempt: str
-    ) -> None:
-        """Put the marks for these answers into nbgrader's tables. `cells` take the comments."""
-        for mark in self.marks:
-            mark.shown = answers.get(mark.question) == mark.answer
-        for question, answer in answers.items():
-            mark = self.shown.get(question) or HandMark(question, answer, attempt)
-            mark.comments = dict.fromkeys(cells[question], "") | mark.comments
-            mark.attempt = attempt
-            if not mark.shown:
-                mark.shown = True
-                self.marks.append(mark)
-                if self.stored is None:  # Format 1 did not say what its marks were for.
-                    self._read(mark)
-
-    def take(self, marks: list[HandMark]) -> None:
-        """Add marks that were given while the work stood under another id. Our own come first."""
-        own = {(mark.question, mark.answer) for mark in self.marks if not mark.is_empty}
-        new = {(m.question, m.answer): m for m in marks if (m.question, m.answer) not in own}
-        self.marks = [m for m in self.marks if (m.question, m.answer) not in new] + [*new.values()]
-
-    def outdated(self, question: str) -> str:
-        """What to tell the marker, if a mark was given for something other than what stands."""
-        now = self.shown[question]
-        if now.points is not None:
-            grade = self.grades[question]
-            if now.points > grade.max_score or now.most not in (None, grade.max_score):
-                return f"{question} is now out of {grade.max_score:g}, and was given {now.points:g}"
-            same = (now.automatic or 0) == (grade.auto_score or 0)
-            return "" if same else f"{question} changed after it was marked"
-        earlier = [m.points for m in self.marks if m.question == question and m.points is not None]
-        if not earlier:
-            return ""
-        return f"{question} changed after it was marked, so its {earlier[-1]:g} does not count"
-
-    def save(self) -> None:
-        """Write what is shown to nbgrader's tables, and everything to ours."""
-        self.marks = [mark for mark in self.marks if mark.shown or not mark.is_empty]
-        shown = self.shown
-        said = {name: words for mark in shown.values() for name, words in mark.comments.items()}
-        for name, grade in self.grades.items():
-            mark = shown.get(name, HandMark(name, "", ""))
-            grade.manual_score, grade.extra_credit = mark.points, mark.extra
-            grade.needs_manual_grade = grade.auto_score is None and mark.points is None
-        for name, comment in self.comments.items():
-            comment.manual_comment = said.get(name) or None
-        if (marks := json.dumps(list(map(asdict, self.marks)))) != self.stored:
-            query = text("REPLACE INTO lmcourse_hand VALUES (:key, :marks)")
-            self.db.execute(query, {"key": self.key, "marks": marks})
-            self.stored = marks
+def entries_of(
+    student: str, entries: list[Entry], owners: Mapping[str, Collection[str]]
+) -> list[Entry]:
+    """Those for this student's work, the weightiest last. `owners` has the students by attempt."""
+    shared, own = [], []
+    for entry in entries:
+        now = owners.get(entry.attempt) or [entry.student]
+        heirs = [entry.student] if entry.student in now else now
+        if student in heirs and len(heirs) > 1:  # They sent the very same file.
+            shared.append(entry._replace(automatic=DOUBTED))
+        elif student in heirs:
+            own.append(entry)
+    return shared + own

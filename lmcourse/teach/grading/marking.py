@@ -1,15 +1,17 @@
-"""The marker's pages: one question for the whole class, beside its rubric."""
+"""The marker's pages: how the class did, and one question for everybody beside its rubric."""
 
 import re
 from html import escape
+from pathlib import Path
 from urllib.parse import quote, urlencode
 
 from nbgrader import utils
 
-from lmcourse.teach.grading import pages
-from lmcourse.teach.grading.assignment import Cell, grade_id, is_test
-from lmcourse.teach.grading.folder import Folder, Result
-from lmcourse.teach.grading.sections import elsewhere, marked, sections
+from lmcourse.teach.grading import pages, summary
+from lmcourse.teach.grading.assignment import Cell, is_test
+from lmcourse.teach.grading.folder import Folder
+from lmcourse.teach.grading.rows import Row, State
+from lmcourse.teach.grading.sections import elsewhere, sections
 from lmcourse.teach.grading.sheets import number
 
 _STYLE = """
@@ -24,122 +26,109 @@ input { width: 4.5em; }
 textarea { flex: 1; min-width: 12em; }
 output { min-width: 4em; }
 .flag, .failed { color: #a4133c; font-weight: bold; }
+.failed { flex-basis: 100%; }
+.class td { white-space: pre-line; vertical-align: baseline; }
 nav a { margin-right: 0.8em; }
-"""
-# Saves go one at a time, in order, so that the last one typed is the one that stays.
-_SCRIPT = """
-let queue = Promise.resolve();
-const unsaved = new Set();
-for (const form of document.querySelectorAll("form.mark")) {
-  const note = form.querySelector("output");
-  const fields = () => new URLSearchParams(new FormData(form));
-  const save = async () => {
-    const body = fields();
-    const reply = await fetch(location.href, { method: "POST", body }).catch(() => null);
-    const saved = Boolean(reply && reply.ok && !reply.redirected);
-    const why = reply && reply.status == 400 ? await reply.text() : "The server did not take it.";
-    note.textContent = saved ? "Saved" : `Not saved. ${why}`;
-    note.className = saved ? "" : "failed";
-    if (saved && `${body}` == `${fields()}`) unsaved.delete(form);
-  };
-  const send = (event) => {
-    event.preventDefault();
-    unsaved.add(form);
-    if (form.reportValidity()) queue = queue.then(save);
-  };
-  form.addEventListener("input", () => { unsaved.add(form); note.textContent = ""; });
-  form.addEventListener("change", send);
-  form.addEventListener("submit", send);
-}
-addEventListener("beforeunload", (event) => { if (unsaved.size) event.preventDefault(); });
 """
 _MARKER = re.compile(r"(?m)^\s*(?:#+|=+) (?:BEGIN|END) [A-Z ]+(?: =+)?\s*$")
 
 
 def _page(title: str, body: str, nonce: str) -> str:
     policy = f"{pages.POLICY}; script-src 'nonce-{nonce}'; connect-src 'self'"
-    script = f'<script nonce="{nonce}">{_SCRIPT}</script>'
-    return pages.page(title, body + script, policy=policy, style=_STYLE)
-
-
-def _graded(results: list[Result]) -> list[Result]:
-    """A group's work is marked once."""
-    return list({r.job.student.id: r for r in results if r.standing}.values())
+    script = Path(__file__).with_suffix(".js").read_text("utf-8")
+    body += f'<script nonce="{nonce}">{script}</script>'
+    return pages.page(title, body, policy=policy, style=_STYLE)
 
 
 def _link(question: str) -> str:
     return f'<a href="?question={quote(question, safe="")}">{escape(question)}</a>'
 
 
-def overview(folder: Folder, results: list[Result], token: str, nonce: str) -> str:
-    """Each question, with how many answers wait, and the rows that need a look."""
-    rows = []
-    for name, worth in folder.assignment.points.items():
-        waiting = sum(result.row.marks[name] is None for result in _graded(results))
-        rows.append(f"<tr><td>{_link(name)}<td>{number(worth)}<td>{waiting or ''}")
-    odd = [r.row for r in results if r.row.status.startswith(("check", "not graded"))]
-    looks = "".join(f"<li>{escape(row.student.id)}: {escape(row.status)}" for row in odd)
-    body = f"""<table><tr><th>Question<th>Points<th>Waiting for a mark{"".join(rows)}</table>
-<form method="post">{token}<p>Marks are saved as you give them.
-<button name="report" value="1">Write grades.csv and the feedback</button></form>
-{f"<h2>To look at</h2><ul>{looks}</ul>" if looks else ""}"""
-    return _page(f"Marking {folder.assignment.name}", body, nonce)
+def _hidden(**fields: str) -> str:
+    return "".join(
+        f'<input type="hidden" name="{n}" value="{escape(v)}">' for n, v in fields.items()
+    )
 
 
-def question(folder: Folder, results: list[Result], name: str, token: str, nonce: str) -> str:
-    """Everybody's answer to one question. Those that wait for a mark come first."""
-    cells = sections(folder.assignment.source)[name]
+def _table(title: str, headings: list[str], lines: list[list[str]]) -> str:
+    """The cells are HTML already. With no lines, there is nothing."""
+    body = "".join(f"<tr><td>{'<td>'.join(line)}" for line in lines)
+    head = "<th>".join(map(str.capitalize, headings))
+    return body and f'<h2>{title}</h2><table class="class"><tr><th>{head}{body}</table>'
+
+
+def overview(folder: Folder, token: str, nonce: str) -> str:
+    """The questions, the contests, and the rows that need a decision or a look."""
+
+    def button(row: Row, label: str, field: str, value: str) -> str:
+        fields = _hidden(student=row.job.student.id, basis=row.basis, field=field, typed=value)
+        return f'<form method="post">{token}{fields}<button>{label}</button></form>'
+
+    rows = folder.rows()
+    held, odd, late = [], [], []
+    for row in [*summary.graded(rows), *(r for r in rows if r.state is State.NOT_GRADED)]:
+        who = escape(pages.name_of(row.job.student))
+        held += [[who, escape(why), "Give it a new mark."] for why in row.too_high]
+        held += [[who, escape(why), button(row, "Accept", "accepted", why)] for why in row.holds]
+        odd += [[who, escape(why), button(row, "Accept", "accepted", why)] for why in row.flags]
+        odd += [[who, escape(row.status), ""]] if row.problem else []
+        if row.record and (row.is_late or row.is_waived):
+            state, label = ("late", "Waive") if row.is_late else ("waived", "Undo")
+            late.append([who, state, button(row, label, "waived", "yes" * row.is_late)])
+    headings, *lines = summary.questions(folder.assignment, rows)
+    ranks = [list(map(escape, line)) for line in summary.ranking(rows)] or [[]]
+    parts = [
+        f"""<form method="post">{token}<p>Marks are saved as you give them.
+<button name="field" value="report">Write grades.csv and the feedback</button></form>""",
+        _table("Questions", headings, [[_link(q), *map(escape, rest)] for q, *rest in lines]),
+        _table("Held back from the export", ["student", "why", "decision"], held),
+        _table("To look at", ["student", "why", "decision"], odd),
+        _table("Late work", ["student", "status", "decision"], late),
+        _table("Contest", ranks[0], ranks[1:]),
+    ]
+    return _page(f"Marking {folder.assignment.name}", "".join(parts), nonce)
+
+
+def question(folder: Folder, name: str, token: str, nonce: str) -> str:
+    """Everybody's answer to one question, always in the same order."""
+    cells, most = sections(folder.assignment.source)[name], number(folder.assignment.points[name])
     prompts = [c for c in cells if c.cell_type == "markdown" and not utils.is_solution(c)]
     model = "".join(_without_markers(cell) for cell in cells if utils.is_solution(cell))
-    asked = "".join(map(_without_markers, prompts))
-    aside = (
-        f"<h2>Model answer and rubric</h2>{model}<details><summary>The question</summary>{asked}"
-    )
-    ordered = sorted(_graded(results), key=lambda result: result.row.marks[name] is not None)
-    records = folder.book.records()
-    answers = [
-        _answer(folder, result, name, records[result.job.student.id].answers[name], token)
-        for result in ordered
-    ]
+    rows = summary.graded(folder.rows())
+    waiting = [quote(row.job.student.id, safe="") for row in rows if name in row.unmarked]
     links = "".join(map(_link, folder.assignment.points))
-    body = f"""<nav><a href="?">All questions</a>{links}</nav>
-<div class="columns"><main>{"".join(answers)}</main>
-<div><aside>{aside}</details></aside></div></div>"""
-    worth = number(folder.assignment.points[name])
-    return _page(f"{folder.assignment.name}, {name}: {worth} points", body, nonce)
+    links += f'<a href="#{waiting[0]}">The first of {len(waiting)} that wait</a>' if waiting else ""
+    body = f"""<nav><a href="?">The class</a>{links}</nav>
+<div class="columns"><main>{"".join(_answer(row, name, most, token) for row in rows)}</main>
+<div><aside><h2>Model answer and rubric</h2>{model}<details><summary>The question</summary>
+{"".join(map(_without_markers, prompts))}</details></aside></div></div>"""
+    return _page(f"{folder.assignment.name}, {name}: {most} points", body, nonce)
 
 
 def _without_markers(cell: Cell) -> str:
     return pages.text_of(type(cell)(cell, source=_MARKER.sub("", cell.source)))
 
 
-def _answer(folder: Folder, result: Result, name: str, digest: str, token: str) -> str:
-    job, standing = result.job, result.standing
-    assert standing is not None
-    id, notebook = job.student.id, folder.book.notebook(job.student.id)
-    cells, mark = sections(notebook)[name], standing.marks[name]
-    parts = [f"<h2>{escape(id)}</h2>"]
-    if result.row.status.startswith("check"):
-        parts.append(f'<p class="flag">{escape(result.row.status.partition("; ")[0])}</p>')
+def _answer(row: Row, name: str, most: str, token: str) -> str:
+    assert row.record
+    id, cells, mark = row.job.student.id, sections(row.notebook)[name], row.marks[name]
+    parts = [f"<h2>{escape(pages.name_of(row.job.student))}</h2>"]
+    if why := row.states.get(State.CHECK):
+        parts.append(f'<p class="flag">Check: {escape(why)}</p>')
     for cell in cells:
         parts += [pages.work_in(cell), "" if is_test(cell) else pages.outputs_of(cell)]
-    if others := elsewhere(notebook, cells):
+    if others := elsewhere(row.notebook, cells):
         shown = "".join(map(pages.text_of, others))
         parts.append(f"<details open><summary>Written elsewhere</summary>{shown}</details>")
-    for extra in (extra for extra in job.extras if extra.file.digest):
+    for extra in (extra for extra in row.job.extras if extra.file.digest):
         query = escape(urlencode({"file": extra.file.digest, "name": extra.name}))
         parts.append(f'<p>Also sent: <a href="?{query}">{escape(extra.name)}</a></p>')
-    own = (cell for cell in cells if not marked(cell, "added"))
-    comment = "\n".join(filter(None, (standing.comments.get(grade_id(cell)) for cell in own)))
-    automatic, worth = (
-        number(mark.points if mark.by_hand is None else None),
-        folder.assignment.points,
-    )
-    return f"""<section data-student="{escape(id)}">{"".join(parts)}
-<form class="mark" method="post">{token}
-<input type="hidden" name="student" value="{escape(id)}">
-<input type="hidden" name="answer" value="{digest}">
-<label>Mark <input type="number" name="points" min="0" max="{worth[name]:g}" step="any"
- value="{number(mark.by_hand)}" placeholder="{automatic}"> of {number(worth[name])}</label>
-<textarea name="comment" rows="2" aria-label="Comment" placeholder="A comment for the student">
-{escape(comment)}</textarea><button tabindex="-1">Save</button><output></output></form></section>"""
+    # A number box would drop a decimal comma, and let the mouse wheel change the mark.
+    return f"""<section id="{escape(id)}" data-student="{escape(id)}">{"".join(parts)}
+<form class="mark" method="post" autocomplete="off">{token}
+{_hidden(student=id, answer=row.record.answers[name])}
+<label>Mark <input inputmode="decimal" data-field="points" data-seen="{number(mark.by_hand)}"
+ placeholder="{number(row.record.points.get(name))}"> of {most}</label>
+<textarea data-field="comment" data-seen="{escape(mark.comment)}" rows="2" aria-label="Comment"
+ placeholder="A comment for the student"></textarea>
+<button tabindex="-1">Save</button><output></output></form></section>"""

@@ -6,6 +6,7 @@ from nbgrader import utils
 
 from lmcourse.course.homework.checks import VERDICT
 from lmcourse.teach.grading.assignment import Cell, is_test
+from lmcourse.teach.grading.roster import Student
 from lmcourse.teach.grading.running import STOPPED
 from lmcourse.teach.grading.sections import marked
 from lmcourse.teach.grading.typeset import picture, typeset
@@ -16,6 +17,7 @@ body { font: 17px/1.45 system-ui, sans-serif; max-width: 52em; margin: 2em auto;
 h2 { border-top: 1px solid #ccc; padding-top: 0.7em; font-size: 1.2em; }
 pre { background: #f5f5f5; padding: 0.7em; white-space: pre-wrap; font-size: 14px; }
 blockquote { background: #f5f5f5; margin: 1em 0; padding: 0.1em 0.7em; overflow-x: auto; }
+blockquote, .said { contain: paint; }
 pre, blockquote p { overflow-wrap: anywhere; }
 img { max-width: 100%; max-height: 30em; }
 table { border-collapse: collapse; }
@@ -37,6 +39,11 @@ def page(title: str, body: str, *, policy: str = POLICY, style: str = "") -> str
 {body}
 </body></html>
 """
+
+
+def name_of(student: Student) -> str:
+    """With the id, since two may have one name."""
+    return f"{student.name} ({student.id})" if student.name else student.id
 
 
 def text_of(cell: Cell) -> str:
@@ -69,16 +76,17 @@ def comment(markdown: str) -> str:
 
 
 def outputs_of(cell: Cell) -> str:
-    """What a cell printed and drew. It could show a hidden test, so it is for the marker alone."""
+    """What a cell printed and drew, for the marker."""
     parts = []
     for output in cell.get("outputs", ()):
         data = output.get("data", {})
+        text = output.get("text") or data.get("text/plain")
         if "image/png" in data:
             parts.append(picture(f"data:image/png;base64,{data['image/png']}"))
-        elif VERDICT not in output.get("metadata", {}):
-            text = output.get("text") or data.get("text/plain")
-            if text:
-                parts.append(f'<pre class="output">{escape(str(text))}</pre>')
+        elif prose := data.get("text/markdown") or data.get("text/latex"):
+            parts.append(f'<blockquote class="output">{typeset(prose)}</blockquote>')
+        elif text and VERDICT not in output.get("metadata", {}):
+            parts.append(f'<pre class="output">{escape(str(text))}</pre>')
     return "".join(parts)
 
 
@@ -93,7 +101,7 @@ def verdicts(cell: Cell) -> list[str]:
     for error in [output for output in outputs if output.output_type == "error"][:3]:
         if not is_test(cell) and error.ename != "NotImplementedError":
             lines.append(f"A line raised {error.ename}: {error.evalue[:200]}")
-        elif not lines:  # A plain nbgrader test, whose message may quote the hidden part.
+        elif not lines:
             lines.append(
                 "Not attempted."
                 if error.ename == "NotImplementedError"

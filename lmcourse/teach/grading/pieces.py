@@ -14,6 +14,8 @@ from lmcourse.errors import CourseError
 from lmcourse.teach.grading.assignment import grade_id
 from lmcourse.text.decoding import decode, kind_of_binary
 
+_MOST_CELLS, _MOST_CODE = 1000, 1_000_000
+
 
 class Piece(NamedTuple):
     """What we take from a submitted cell. Its pasted pictures are in its text, as data URLs."""
@@ -40,11 +42,17 @@ def parse(data: bytes) -> list[Piece]:
         kind = "a web page" if text.lstrip().startswith("<") else "plain text or a script"
         raise CourseError(f"is {kind}, not a notebook")
     try:
-        return [_piece(cell) for cell in json.loads(text)["cells"]]
+        pieces = [_piece(cell) for cell in json.loads(text)["cells"][: _MOST_CELLS + 1]]
     except (ValueError, RecursionError) as error:
         raise CourseError("is corrupt: its JSON is broken or cut short") from error
     except (LookupError, TypeError, AttributeError) as error:
         raise CourseError("is JSON, but not a notebook") from error
+    if (
+        len(pieces) > _MOST_CELLS
+        or sum(len(p.text) for p in pieces if p.kind == "code") > _MOST_CODE
+    ):
+        raise CourseError(f"has over {_MOST_CELLS:,} cells, or {_MOST_CODE:,} characters of code")
+    return pieces
 
 
 def fingerprint(*parts: object) -> str:

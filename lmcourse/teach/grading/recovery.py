@@ -25,7 +25,7 @@ from lmcourse.teach.grading.assignment import (
 )
 from lmcourse.teach.grading.pieces import Piece
 from lmcourse.teach.grading.sections import answer_in, marked, sections
-from lmcourse.teach.grading.statements import names_in, statements
+from lmcourse.teach.grading.statements import names_in, outline, statements
 
 _STUB_LINES = re.compile(r"^.*YOUR (?:CODE|ANSWER) HERE.*$", re.MULTILINE)
 _UNFINISHED = "raise NotImplementedError"
@@ -90,7 +90,7 @@ def recover(assignment: Assignment, pieces: list[Piece]) -> Recovered:
         cell = result.notebook.cells[i]
         added[i] += _fill(result, cell, tried(i), lost=i not in places)
         if cell.cell_type == "code":
-            ours(cell)["defines"] = sorted(names_in(assignment.source.cells[i].source))
+            ours(cell)["outline"] = outline(assignment.source.cells[i].source)
     withdrawn = _withdrawn(pieces, cells)
     for n, (piece, place) in enumerate(zip(pieces, places, strict=True)):
         if place is None and piece.text.strip() and not piece.as_given:
@@ -127,7 +127,8 @@ def _withdrawn(pieces: list[Piece], cells: list[Cell]) -> set[int]:
 
 def _redefines(piece: Piece, answer: Cell) -> bool:
     functions = set(re.findall(r"(?m)^(?:def|class) +(\w+)", piece.text))
-    return bool(functions & set(ours(answer)["defines"])) and not _same(piece.text, answer.source)
+    wanted = names_in(ours(answer)["outline"])
+    return bool(functions & wanted) and not _same(piece.text, answer.source)
 
 
 def _judge_blanks(result: Recovered) -> None:

@@ -1,4 +1,4 @@
-"""Keeping a student's kernel from the network, the solutions, the marks and other files."""
+"""Keeping a student's code from the network, the solutions, the marks and other files."""
 
 import os
 import shutil
@@ -6,56 +6,77 @@ import site
 import subprocess
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import lmcourse
-from lmcourse.show.style import font_lists
+from lmcourse.errors import CourseError
+from lmcourse.text.sotu import later_addresses
 
 _PACKAGE = Path(lmcourse.__file__).parent
 _SYSTEM = ["/usr", "/bin", "/lib", "/lib32", "/lib64", "/sys/devices/system/cpu"]
 _SYSTEM += [f"/etc/{name}" for name in ("ld.so.cache", "alternatives", "fonts", "localtime")]
 _PASSED_ON = ("PATH", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "PYTHONPATH")
-_SETTINGS = {
+SETTINGS = {
     **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
+    "MPLBACKEND": "module://matplotlib_inline.backend_inline",
     # With or without a sandbox, `%pip install` ends at once and changes nothing.
     "PIP_PYTHON": "nothing-is-installed-while-grading",
     "UV_PYTHON": "nothing-is-installed-while-grading",
     "CONDA_DRY_RUN": "1",
 }
+_REFUSAL = """Student code cannot be contained here, because {}
+To run it anyway, add --uncontained. It can then read the solutions, and change your files."""
+_BLOCKED = """bubblewrap failed, with: {}
+On Ubuntu 24.04 and later, AppArmor forbids its namespaces. To allow them until a restart, run:
+    sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0"""
+
+
+def _font_lists() -> list[Path]:
+    """matplotlib's, which each worker would otherwise make anew."""
+    from lmcourse.show.style import font_lists
+
+    return list(font_lists())
 
 
 @dataclass(frozen=True)
 class Sandbox:
-    """How a kernel is started. With no `bubblewrap` and no `user`, it has the grader's rights."""
+    """How a worker is started. With no `bubblewrap` and no `user`, it has the grader's rights."""
 
     bubblewrap: str | None = None
     hidden: tuple[Path, ...] = ()  # Even if they lie within Python's own folders.
     user: str | None = None
+    fonts: list[Path] = field(default_factory=_font_lists)
 
     @classmethod
     def find(cls, hidden: Iterable[Path] = ()) -> "Sandbox":
-        """With bubblewrap if it works here. Some systems have it, and forbid its namespaces."""
-        if program := shutil.which("bwrap"):
-            sandbox = cls(program, tuple(path.resolve() for path in (Path.home(), *hidden)))
-            with TemporaryDirectory() as folder:
-                command = [*sandbox._walls(Path(folder)), sys.executable, "-S", "-c", ""]
-                if not subprocess.run(command, capture_output=True, check=False).returncode:
-                    return sandbox
-        return cls()
+        """With bubblewrap, or else a `CourseError` that says why not."""
+        if not (program := shutil.which("bwrap")):
+            why = "bubblewrap is missing. Grade on Linux, after `sudo apt install bubblewrap`."
+            raise CourseError(_REFUSAL.format(why))
+        hidden = (Path.home(), *hidden, *later_addresses())  # The contests are scored on those.
+        sandbox = cls(program, tuple(path.resolve() for path in hidden))
+        with TemporaryDirectory() as folder:
+            command = [*sandbox._walls(Path(folder)), sys.executable, "-S", "-c", ""]
+            tried = subprocess.run(command, capture_output=True, text=True, check=False)
+        if tried.returncode:
+            raise CourseError(_REFUSAL.format(_BLOCKED.format(tried.stderr.strip())))
+        return sandbox
 
     def prepare(self, folder: Path) -> tuple[list[str], dict[str, Any]]:
         """Furnish an empty folder. Gives the words before Python's, and the options for `Popen`."""
         for name in ("work", "home", "tmp"):
             (folder / name).mkdir()
-        env = _SETTINGS | {"IPYTHONDIR": f"{folder}/home/ipython"}
+        env = SETTINGS | {"IPYTHONDIR": f"{folder}/home/ipython"}
         options: dict[str, Any] = {"cwd": folder / "work", "env": os.environ | env}
         if self.bubblewrap or self.user:
             env |= {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
             env |= {"HOME": f"{folder}/home", "TMPDIR": f"{folder}/tmp", "USER": "student"}
-            env |= {"PYTHONUSERBASE": site.getuserbase(), "MPLCONFIGDIR": _fonts(folder / "home")}
+            env |= {"PYTHONUSERBASE": site.getuserbase(), "MPLCONFIGDIR": f"{folder}/home"}
+            for path in self.fonts:
+                shutil.copy(path, folder / "home")
             options["env"] = env
         if self.user:
             for path in (folder, *folder.rglob("*")):
@@ -81,10 +102,3 @@ class Sandbox:
         for i, cache in enumerate({index.parent for index in _PACKAGE.rglob("*.nbi")}):
             words += ["--bind", str(shutil.copytree(cache, folder / f"numba{i}")), str(cache)]
         return [*words, "--bind", str(folder), str(folder)]
-
-
-def _fonts(home: Path) -> str:
-    """A folder with matplotlib's list of fonts, which each kernel would otherwise make anew."""
-    for path in font_lists():
-        shutil.copy(path, home)
-    return str(home)

@@ -1,9 +1,8 @@
 """Serves the marker's pages from Jupyter, which brings the token and its other guards."""
 
-import math
 import re
 import secrets
-from functools import cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -14,76 +13,74 @@ from tornado import web
 
 from lmcourse.errors import CourseError
 from lmcourse.teach.grading import marking
-from lmcourse.teach.grading.folder import Folder
+from lmcourse.teach.grading.entering import ClashError, decide, give
+from lmcourse.teach.grading.folder import RECORDS, Folder, claimed
+from lmcourse.teach.grading.reports import report
 
 PAGE = "/marking"
 
 
 class Marking(JupyterHandler):
-    """The server's root is the `nbgrader` folder of a grading folder."""
+    """The server's root is a grading folder."""
 
     @property
-    def out(self) -> Path:
-        """The grading folder."""
-        return Path(self.settings["serverapp"].root_dir).parent
+    def folder(self) -> Folder:
+        """Opened anew after each `grade`."""
+        out = Path(self.settings["serverapp"].root_dir)
+        return _opened(out, *(p.stat().st_mtime_ns for p in out.glob(f"{RECORDS}/class.json")))
 
     @web.authenticated
     def get(self) -> None:
         """The overview, a question, or a file that came beside a notebook."""
         nonce, token = secrets.token_hex(), self.xsrf_form_html()
+        self.set_header("Cache-Control", "no-store")  # Back must show the marks as they are now.
         try:
-            folder = Folder.reopen(self.out)
             if re.fullmatch("[0-9a-f]{64}", digest := self.get_argument("file", "")):
                 name = quote(self.get_argument("name"), safe="")
                 self.set_header("Content-Type", "application/octet-stream")
                 self.set_header("Content-Disposition", f"attachment; filename*=UTF-8''{name}")
-                self.write((folder.attempts.files / digest).read_bytes())
-                return
-            results, name = folder.results(folder.jobs_as_left()), self.get_argument("question", "")
-            if name in folder.assignment.points:
-                self.write(marking.question(folder, results, name, token, nonce))
+                self.write(self.folder.attempts.load(digest))
+            elif (name := self.get_argument("question", "")) in self.folder.assignment.points:
+                self.write(
+                    marking.question(self.folder, name, token, nonce).encode(errors="replace")
+                )
             else:
-                self.write(marking.overview(folder, results, token, nonce))
+                self.write(marking.overview(self.folder, token, nonce).encode(errors="replace"))
         except CourseError as error:
-            self._answer(400, str(error))
+            self._say(400, str(error))
 
     @web.authenticated
     def post(self) -> None:
-        """Store a mark, or write the reports."""
+        """Store one field, or write the reports."""
+        get = partial(self.get_argument, strip=False)
+        field, is_a_box = get("field"), get("field") in ("points", "comment")
         try:
-            if self.get_argument("report", ""):
-                folder = Folder.reopen(self.out)
-                folder.report(folder.jobs_as_left())
-                self._answer(200, f"Wrote grades.csv and the feedback, in {self.out}.")
-                return
-            source = self.out.glob("nbgrader/source/*/*.ipynb")
-            folder = _opened(self.out, tuple(path.stat().st_mtime_ns for path in source))
-            student, name, answer = map(self.get_argument, ("student", "question", "answer"))
-            points = _points(self.get_argument("points"), folder.assignment.points.get(name, 0))
-            comment = self.get_argument("comment").replace("\r\n", "\n")
-            folder.book.give(student, name, answer, points, comment)
+            if is_a_box:
+                texts = {name: get(name) for name in ("answer", "field", "seen", "typed")}
+                self.write({"now": give(self.folder, get("student"), get("question"), **texts)})
+            elif field in ("accepted", "waived"):
+                decide(
+                    self.folder, get("student"), basis=get("basis"), field=field, value=get("typed")
+                )
+                self.redirect(self.request.path, status=303)
+            else:
+                with claimed(self.folder.out):
+                    report(self.folder)
+                self._say(200, f"Wrote grades.csv and the feedback, in {self.folder.out}.")
+        except ClashError as error:
+            self._say(409, {"error": str(error), "now": error.now})
         except CourseError as error:
-            self._answer(400, str(error))
+            self._say(400, {"error": str(error)} if is_a_box else str(error))
 
-    def _answer(self, status: int, words: str) -> None:
+    def _say(self, status: int, words: str | dict[str, str]) -> None:
         self.set_status(status)
         self.set_header("Content-Type", "text/plain; charset=utf-8")
         self.write(words)
 
 
-@cache
-def _opened(out: Path, _source_saved: tuple[int, ...]) -> Folder:
+@lru_cache(maxsize=1)
+def _opened(out: Path, *_last_graded: int) -> Folder:
     return Folder.reopen(out)
-
-
-def _points(typed: str, most: float) -> float | None:
-    try:
-        points = float(typed) if typed else None
-    except ValueError:
-        points = math.nan
-    if points is not None and not 0 <= points <= most:
-        raise CourseError(f"A mark is a number from 0 to {most:g}.")
-    return points
 
 
 def _load_jupyter_server_extension(server: Any) -> None:

@@ -75,7 +75,7 @@ def as_text(cell: str) -> str:
 
 def number(value: float | None) -> str:
     """To two decimals at most, and empty for no mark."""
-    return "" if value is None else f"{round(value, 2):g}"
+    return "" if value is None else f"{value:.2f}".rstrip("0").rstrip(".")
 
 
 def write_sheet(path: Path, rows: Iterable[Sequence[str]], separator: str = ",") -> None:

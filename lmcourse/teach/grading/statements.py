@@ -1,7 +1,9 @@
 """A cell's code as statements, and the names that they bind."""
 
 import ast
+import re
 import warnings
+from itertools import pairwise
 
 from IPython.core.inputtransformer2 import TransformerManager
 
@@ -40,12 +42,44 @@ def names_in(code: str) -> set[str]:
     return bound_by(*statements(code) or ())
 
 
-def definitions(code: str) -> str:
-    """A cell without what it does at its top level, so that its functions can still be marked."""
+def changed_by(node: ast.AST) -> set[str]:
+    """The names whose values this may change in place, as `x[0] = 1` and `x.sort()` do."""
+    names = set()
+    for part in ast.walk(node):
+        match part:
+            case ast.Global(declared):
+                names.update(declared)
+            case (
+                ast.Expr(ast.Call(ast.Attribute(root)))
+                | ast.Subscript(root, _, ast.Store() | ast.Del())
+                | ast.Attribute(root, _, ast.Store() | ast.Del())
+            ):
+                names.add(re.split(r"\W", ast.unparse(root))[0])
+    return set(filter(str.isidentifier, names))
+
+
+def outline(code: str) -> str:
+    """A model answer without its solution: its imports, its names, and the operators it defines."""
+    tree = ast.Module(statements(code) or [], [])
+    imports = [s for s in tree.body if isinstance(s, ast.Import | ast.ImportFrom)]
+    defined = bound_by(*(s for s in tree.body if isinstance(s, ast.FunctionDef | ast.ClassDef)))
+    others = bound_by(tree) | changed_by(tree) | set(re.findall(r"(__\w+__) *[(=]", code))
+    lines = [*map(ast.unparse, imports), *(f"def {name}(): ..." for name in sorted(defined))]
+    return "\n".join(lines + [f"{n} = ..." for n in sorted(others - defined - bound_by(*imports))])
+
+
+def split(code: str) -> list[str]:
+    """Plain Python, cut at the end of each line on which a statement of the top level ends."""
+    found, lines = statements(code) or [], code.split("\n")
+    cuts = [a.end_lineno for a, b in pairwise(found) if (a.end_lineno or 0) < b.lineno]
+    return ["\n".join(lines[start:end]) for start, end in pairwise([0, *cuts, None])]
+
+
+def is_definition(code: str) -> bool:
+    """Whether this only imports or defines something, or names a constant."""
     harmless = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
-    return "\n".join(
-        ast.unparse(node)
-        for node in statements(code) or ()
-        if isinstance(node, harmless)
+    return all(
+        isinstance(node, harmless)
         or (isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant))
+        for node in statements(code) or ()
     )

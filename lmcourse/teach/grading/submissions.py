@@ -5,7 +5,6 @@ import re
 import time
 import unicodedata
 import zipfile
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -20,7 +19,7 @@ from lmcourse.teach.grading.roster import Student, same_name
 LARGEST = 100_000_000  # Bytes in one file.
 ASIDE = "-"  # In place of a student, for a file that is to be left out.
 UNLISTED = "not on the roster"
-_ZIP_ERRORS = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
+_MOST_WITHIN = 20  # Notebooks in a zip of a student's own.
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,8 @@ class File:
     digest: str = ""  # Of its contents, once they are recorded.
     sender: Sender | None = None
     download: int = 0  # The same for files that came together.
+    is_zipped: bool = False  # Whether its download was.
+    is_assigned: bool = False
 
     @property
     def path(self) -> str:
@@ -53,7 +54,7 @@ class File:
             return self.load()
         except CourseError:
             raise
-        except _ZIP_ERRORS as error:
+        except Exception as error:  # Each way of packing a zip has errors of its own.
             raise CourseError(f"cannot be read ({error})") from error
 
 
@@ -146,7 +147,8 @@ def _reassigned(
         others = list(given[file.sender.key])
         student = assigned.get(file.key) or (others[0] if len(others) == 1 else "")
         if student != ASIDE:
-            found.append((file, Sender(ROW, student) if student else file.sender))
+            sender = Sender(ROW, student) if student else file.sender
+            found.append((replace(file, is_assigned=bool(student)), sender))
     return found
 
 
@@ -166,14 +168,21 @@ def _files(path: Path, ignore: Collection[Path]) -> Iterator[File]:
         try:
             for entry in files_in_zip(zipfile.ZipFile(path)):  # The zip's own time settles a tie.
                 yield replace(entry, order=(*entry.order, path.stat().st_mtime))
-        except _ZIP_ERRORS as error:
+        except Exception as error:
             raise CourseError(f"{path} is not a whole zip ({error}). Download it again.") from error
         return
     left_out = {other.resolve() for other in ignore} - {path.resolve(), *path.resolve().parents}
     for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
-        if file.is_file() and not left_out & {file.resolve(), *file.resolve().parents}:
-            parts, about = file.relative_to(path).parts or (file.name,), file.stat()
-            yield File(parts, about.st_size, (about.st_mtime,), file.read_bytes)
+        is_link, real = file != path and file.is_symlink(), file.parent.resolve() / file.name
+        if (is_link or file.is_file()) and not left_out & {real, *real.parents}:
+            parts, about = file.relative_to(path).parts or (file.name,), file.lstat()
+            yield File(
+                parts, about.st_size, (about.st_mtime,), _link if is_link else file.read_bytes
+            )
+
+
+def _link() -> bytes:
+    raise CourseError("is a link, and not a file")  # It could lead to the solutions.
 
 
 def files_in_zip(archive: zipfile.ZipFile) -> Iterator[File]:
@@ -190,8 +199,8 @@ def notebooks_within(file: File, data: bytes) -> list[File]:
     try:
         inner = files_in_zip(zipfile.ZipFile(io.BytesIO(data)))
         found = [f for f in inner if f.parts[-1].lower().endswith(".ipynb")]
-    except _ZIP_ERRORS:
+    except Exception:
         return []
-    return [
-        replace(f, order=file.order + f.order) for f in found if not any(map(_is_litter, f.parts))
-    ]
+    found = [f for f in found if not any(map(_is_litter, f.parts))]
+    is_modest = len(found) <= _MOST_WITHIN and sum(f.size for f in found) <= LARGEST
+    return [replace(f, order=file.order + f.order) for f in found if is_modest]

@@ -120,7 +120,7 @@ def test_the_audit_gives_a_students_model_no_earlier_sentences(toy):
 
 
 def test_the_cap_on_time(toy, monkeypatch):
-    monkeypatch.setattr("lmcourse.course.homework.contest.process_time", iter([0, 91]).__next__)
+    monkeypatch.setattr("lmcourse.course.homework.place.process_time", iter([0, 91]).__next__)
     with pytest.raises(MistakeError, match="took 91 s"):
         train_within(lm.NGramLM().fit, toy, numbers=999, seconds=90)
 
@@ -151,5 +151,5 @@ def test_a_network_may_start_at_the_unigram_and_is_left_as_it_was(toy):
 
 
 def test_a_network_over_the_cap_is_refused_before_its_training(toy):
-    with pytest.raises(MistakeError, match="the cap is 200"):
+    with pytest.raises(MistakeError, match="The cap is 200"):
         require_untrained(lm.TorchLM(bigram), toy, numbers=200)

@@ -9,9 +9,11 @@ from copy import deepcopy
 
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
-from nbgrader.api import Gradebook
 from PIL import Image
-from sqlalchemy import URL
+
+from lmcourse.teach.grading.entering import decide, give
+from lmcourse.teach.grading.folder import Folder
+from lmcourse.teach.grading.sheets import number
 
 SECRET = "1234567"  # Only the hidden tests hold this.
 
@@ -102,13 +104,36 @@ def arguments(source, folder, out, *more):
     return list(map(str, words))
 
 
+def enter(folder, student, question, field, typed, seen=None):
+    """As the marking page does it. Without `seen`, the page is a fresh one."""
+    [row] = {r.job.student.id: r for r in folder.rows() if r.job.student.id == student}.values()
+    mark = row.marks[question]
+    if seen is None:
+        seen = number(mark.by_hand) if field == "points" else mark.comment
+    answer = row.record.answers[question]
+    return give(folder, student, question, answer=answer, field=field, seen=seen, typed=typed)
+
+
 def by_hand(out, student, question, points, comment=None):
-    """As nbgrader's own pages do it."""
-    with Gradebook(URL.create("sqlite", database=f"{out}/nbgrader/gradebook.db")) as book:
-        book.find_grade(question, "hw1", "hw1", student).manual_score = points
-        if comment:
-            book.find_comment(question, "hw1", "hw1", student).manual_comment = comment
-        book.db.commit()
+    enter(folder := Folder.reopen(out), student, question, "points", str(points))
+    if comment:
+        enter(folder, student, question, "comment", comment)
+
+
+def rows_in(out):
+    return {row.student.id: row for row in Folder.reopen(out).rows()}
+
+
+def accept(out, student):
+    """Press each of the student's Accept buttons."""
+    row = rows_in(out)[student]
+    for words in row.holds:
+        decide(Folder.reopen(out), student, basis=row.basis, field="accepted", value=words)
+
+
+def contents_of(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock")
+    return {path: path.read_bytes() for path in files}
 
 
 def picture():

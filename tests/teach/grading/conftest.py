@@ -1,14 +1,10 @@
 import os
 from contextlib import contextmanager, suppress
 from copy import deepcopy
-from functools import cache
 
 import pytest
 
 pytest.importorskip("nbgrader", reason="homework needs the 'grading' extra")
-
-from nbgrader import api
-from sqlalchemy.orm import Session, close_all_sessions
 
 from lmcourse.cli import main
 from lmcourse.teach.grading import authoring
@@ -17,8 +13,6 @@ from lmcourse.teach.grading.assignment import Assignment, is_test, ours
 from tests.teach.grading.classroom import arguments, read_grades, write_source
 
 RUNS = {}
-# For each new gradebook, nbgrader starts a process to ask for its own schema's version.
-api.get_alembic_version = cache(api.get_alembic_version)
 
 
 @pytest.fixture(scope="module")
@@ -38,13 +32,15 @@ def each_run_once(monkeypatch):
 
     def remembered(notebook, *limits, **options):
         cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
-        if (key := tuple(cell.source for cell in cells)) not in RUNS:
+        if (
+            key := tuple((c.source, c.metadata.get("nbgrader", {}).get("points")) for c in cells)
+        ) not in RUNS:
             RUNS[key] = run(notebook, *limits, **options), deepcopy(cells)
         flags, ran = RUNS[key]
         for cell, done in zip(cells, ran, strict=True):
             cell.outputs = done.outputs
             if is_test(cell):
-                ours(cell)["points"] = ours(done)["points"]
+                ours(cell).update(ours(done))
         return flags
 
     monkeypatch.setattr(grading, "run_notebook", remembered)
@@ -85,9 +81,7 @@ def killed_at():
 
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(os, "fsync", guarded(os.fsync))
-            patch.setattr(Session, "commit", guarded(Session.commit))
             with suppress(Killed):
                 yield tried
-        close_all_sessions()  # As the end of the process would.
 
     return killing

@@ -59,7 +59,7 @@ def test_a_written_answer_waits_for_the_marker_wherever_it_is(grade, blank, tmp_
     assert [(row["q3"], row["total"]) for row in grades.values()] == [("", "75"), ("0", "75")]
     assert "needs marking: q3" in grades["s001"]["status"]
     folder = Folder.reopen(tmp_path / "out")
-    seen = marking.question(folder, folder.results(folder.jobs()), "q3", "", "")
+    seen = marking.question(folder, "q3", "", "")
     shown = f'src="data:image/png;base64,{picture()}"' if "picture" in place else WORDS
     assert shown in seen
     assert shown in (tmp_path / "out/feedback/s001.html").read_text("utf-8")

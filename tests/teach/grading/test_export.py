@@ -7,6 +7,7 @@ import zipfile
 import pytest
 
 from lmcourse.cli import main
+from tests.teach.grading import classroom
 from tests.teach.grading.classroom import WRONG, answered, by_hand, download
 
 pytestmark = pytest.mark.slow
@@ -88,11 +89,46 @@ def test_canvas_with_semicolons_another_maximum_and_an_excuse(from_canvas, tmp_p
     assert "scaled from 100 to Canvas's maximum of 10" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize(
+    ("most", "mark"),
+    [("1,000.00", "875"), ("1.250,00", "1093,75"), ("1\u202f250,00", "1093,75"), ("10", "8.75")],
+)
+def test_a_maximum_is_read_as_its_country_writes_it(from_canvas, tmp_path, most, mark):
+    assert export(tmp_path, "canvas", gradebook(f'"{most}"')) == 0
+    assert canvas_takes(tmp_path)[0]["101"] == mark
+
+
+def test_a_mark_above_a_lowered_maximum_is_held_back(from_canvas, grade, tmp_path, capsys):
+    (lowered := classroom.source()).cells[9].metadata.nbgrader.points = 12
+    grade(tmp_path / "A.zip", source=classroom.write_source(tmp_path / "source", lowered))
+    classroom.accept(tmp_path / "out", "101")
+    assert export(tmp_path, "canvas", gradebook("87.00")) == 0
+    assert canvas_takes(tmp_path)[0] == {"102": "35"}
+    assert "Left out 101: check: q3 is now out of 12, and was given 12.5" in capsys.readouterr().out
+    by_hand(tmp_path / "out", "101", "q3", 12)
+    assert export(tmp_path, "canvas", gradebook("87.00")) == 0
+    assert canvas_takes(tmp_path)[0] == {"101": "87", "102": "35"}
+
+
+@pytest.mark.parametrize("damage", [None, "", '{"format": 3, "entries": [{"stud', '{"format": 3}'])
+def test_lost_marks_are_named_and_nothing_is_written(from_canvas, source, tmp_path, capsys, damage):
+    assert export(tmp_path, "canvas", gradebook()) == 0
+    store = tmp_path / "out/nbgrader/marks.json"
+    store.unlink() if damage is None else store.write_text(damage)
+    before = classroom.contents_of(tmp_path)
+    assert export(tmp_path, "canvas", gradebook()) == 2
+    assert main(classroom.arguments(source, tmp_path / "A.zip", tmp_path / "out")) == 2
+    assert main(["homework", "mark", str(tmp_path / "out")]) == 2
+    assert capsys.readouterr().err.count(str(store)) == 3
+    assert classroom.contents_of(tmp_path) == before
+
+
 def test_a_doubtful_download_is_refused(from_canvas, tmp_path, capsys):
     renamed = gradebook().replace("HW 1", "Counting")
     for platform, text, complaint in [
         ("canvas", renamed, "--column"),
         ("canvas", gradebook("0.00"), "Give it points"),
+        ("canvas", gradebook('"1,000"'), "is unclear"),
         ("canvas", "id,name\n101,Student A", "is not Canvas's"),
         ("moodle", gradebook(), "is not Moodle's"),
     ]:
@@ -129,12 +165,13 @@ def worksheet(heading="Grade", word="Participant ", most="100.00", groups="    "
     [("Grade", "Participant ", "100.00", "87.5"), ("Bewertung", "Teilnehmer/in", "100,00", "87,5")],
 )
 def test_moodles_worksheet_comes_back_as_it_was_but_for_the_grades(
-    grade, blank, tmp_path, heading, word, most, mark
+    grade, blank, tmp_path, capsys, heading, word, most, mark
 ):
     names = [f"Student {c}_1{i}_assignsubmission_file/a.ipynb" for i, c in enumerate("ABCD", 1)]
     graded(grade, blank, tmp_path, names, ["11", "12"])
     assert export(tmp_path, "moodle", worksheet(heading, word, most)) == 0
     assert moodle_takes(tmp_path, heading) == ({f"{word}11": mark, f"{word}12": "35"}, ["11", "12"])
+    assert "upload moodle.csv first" in capsys.readouterr().out
     sent, got = rows_of(tmp_path / "up/moodle.csv"), rows_of(tmp_path / "download.csv")
     assert [row[:3] + row[4:] for row in sent] == [row[:3] + row[4:] for row in got[:3]]
     assert export(tmp_path, "moodle", worksheet(heading, word, "Poor,Good")) == 2

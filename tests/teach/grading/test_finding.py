@@ -5,8 +5,8 @@ import zipfile
 import pytest
 
 import lmcourse as lm
-from lmcourse.teach.grading.gradebook import file_name
 from lmcourse.teach.grading.roster import read_roster
+from lmcourse.teach.grading.runs import file_name
 from lmcourse.teach.grading.submissions import files_in, gather
 
 

@@ -1,27 +1,24 @@
 """Grading a class in which everything goes wrong."""
 
 import json
-import re
 import signal
 import subprocess
 import sys
 import time
 import zipfile
 from copy import deepcopy
-from html import unescape
 
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
-from nbgrader.api import Gradebook
 
 from lmcourse.cli import main
-from lmcourse.teach.grading.typeset import typeset
 from tests.teach.grading.classroom import (
     RIGHT,
     SECRET,
     answered,
     arguments,
+    by_hand,
     read_grades,
     save,
     write_source,
@@ -44,9 +41,10 @@ FIRST_ANSWERS = {
     "syntax": ("def double(x:\n    return", "0", ""),
     "exits": (doubling("import sys", "sys.exit()"), "0", ""),
     "quits": (RIGHT + "exit()", "40", ""),
-    "dies": (doubling("import os", "os._exit(1)"), "0", "q1 killed its kernel"),
-    "dies_below": (RIGHT + "import os\nos._exit(1)", "40", "q1_code killed its kernel"),
+    "dies": (doubling("import os", "os._exit(1)"), "0", "q1 killed its process"),
+    "dies_below": (RIGHT + "import os\nos._exit(1)", "40", "q1_code killed its process"),
     "floods": (doubling("for _ in range(10**5): print('x' * 1000)", "return 2 * x"), "40", ""),
+    "garbles": (doubling("import os", "for f in range(3, 9): os.write(f, b'x' * 99)"), "0", ""),
     "asks": (RIGHT + "input()", "40", ""),
     "asks_first": ("name = input()\n" + RIGHT, "40", ""),
     "colab": ("from google.colab import drive\ndrive.mount('/content')\n" + RIGHT, "40", ""),
@@ -58,15 +56,23 @@ if sys.platform == "linux":
     HOARD = doubling("hoard = []", "while True: hoard.append(bytes(10**8))")
     FIRST_ANSWERS["hoards"] = (HOARD, "0", "q1 ran out of memory")
 # These are graded by themselves, so that only they have a short limit on time.
-FOREVER = "while True: __import__('time').sleep(0.01)"
+FOREVER = "while True: pass"
 ENDLESS_ANSWERS = {
     "loop": (doubling("while True: pass"), "0", "q1 ran too long"),
     "loop_below": (RIGHT + FOREVER, "40", "q1_code ran too long"),
     "loop_above": (f"{FOREVER}\n{RIGHT}", "40", "q1_code ran too long"),
-    "deaf": (
-        doubling("import signal", "signal.signal(2, signal.SIG_IGN)", FOREVER),
+    "loop_between": (f"TWO = int('2')\n{FOREVER}\n{doubling('return TWO * x')}", "40", "too long"),
+    "loop_if_hidden": (doubling("while x != 2: pass", "return 4"), "0", "q1 ran too long"),
+    "loop_in_a_child": (
+        doubling("import os", "if os.fork(): os.wait()", FOREVER),
         "0",
-        "would not stop",
+        "q1 ran too long",
+    ),
+    "sleeps": (doubling("__import__('time').sleep(999)"), "0", "q1 waited too long"),
+    "breeds": (
+        doubling("import os, time", "for _ in range(70): os.fork() or time.sleep(99)", FOREVER),
+        "0",
+        "q1 started too many processes",
     ),
 }
 
@@ -159,7 +165,7 @@ def timed_out(source, blank, tmp_path_factory):
     folder, out = tmp_path_factory.mktemp("class"), tmp_path_factory.mktemp("out")
     for student, (code, *_) in ENDLESS_ANSWERS.items():
         save(answered(blank, code), folder / f"{student}.ipynb")
-    assert main(arguments(source, folder, out, "--timeout", 5, "--jobs", 4)) == 0
+    assert main(arguments(source, folder, out, "--timeout", 3, "--jobs", 4)) == 0
     return out
 
 
@@ -217,28 +223,6 @@ def test_feedback_has_the_hints_and_nothing_hidden(out, timed_out):
         assert len(page) < 10_000
 
 
-def test_a_written_answer_is_typeset_and_its_tags_stay_text():
-    html = typeset(
-        "**So** $a_1 < b_1$, and\n\n$$\\frac{1}{2}$$\n\n<s> $\\text{<s>}$ $x^$ ![](x.png)"
-    )
-    assert "<strong>So</strong>" in html
-    assert (html.count("<math"), html.count("<msub>"), html.count("<mfrac>")) == (2, 2, 1)
-    assert (html.count("&lt;s&gt;"), "<code>x^</code>" in html, "<img" in html) == (2, True, False)
-
-
-@pytest.mark.parametrize(("fence", "name"), [("$$", "aligned"), ("", "align"), ("", "eqnarray*")])
-def test_a_derivation_is_set_line_by_line(fence, name):
-    html = typeset(f"So\n{fence}\\begin{{{name}}} a &= b \\\\\n &= c \\end{{{name}}}{fence}")
-    assert (html.count("<mtr>"), "&amp;" in html, "<mi>&</mi>" in html) == (2, False, False)
-
-
-@pytest.mark.parametrize("latex", [r"\mbox{<s>}", r"\hbox{<s>}", r"\fbox{<s>}", r"\verb|<s>|"])
-def test_no_latex_command_passes_a_tag_on(latex):
-    html = typeset(f"${latex}$")
-    assert "<s>" not in html
-    assert "<s>" in unescape(re.sub("<[^>]*>", "", html))  # The reader still sees it.
-
-
 @pytest.mark.usefixtures("each_run_once")
 def test_regrading_runs_only_what_changed_and_keeps_a_persons_marks(
     source, blank, tmp_path, capsys
@@ -247,11 +231,8 @@ def test_regrading_runs_only_what_changed_and_keeps_a_persons_marks(
     for student in ("s001", "s002"):
         save(answered(blank, doubling("return x")), folder / f"{student}.ipynb")
     assert main(arguments(source, folder, out)) == 0
-    with Gradebook(f"sqlite:///{out}/nbgrader/gradebook.db") as book:
-        for student in ("s001", "s002"):
-            book.find_grade("q3", "hw1", "hw1", student).manual_score = 20
-        book.find_comment("q3", "hw1", "hw1", "s001").manual_comment = "Say <why>."
-        book.db.commit()
+    by_hand(out, "s001", "q3", 20, "Say <why>.")
+    by_hand(out, "s002", "q3", 20)
     capsys.readouterr()
 
     save(answered(blank), folder / "s001.ipynb")
@@ -309,7 +290,7 @@ def test_other_peoples_grades_are_never_overwritten(source, blank, tmp_path, cap
     (tmp_path / "out/nbgrader").mkdir(parents=True)
     for about, complaint in [
         ({"format": 1, "assignment": "hw2"}, "holds the grades of hw2"),
-        ({"format": 3, "assignment": "hw1"}, "newer lmcourse"),
+        ({"format": 4, "assignment": "hw1"}, "newer lmcourse"),
     ]:
         save(about, tmp_path / "out/nbgrader/assignment.json")
         assert main(arguments(source, tmp_path / "class", tmp_path / "out")) == 2
@@ -329,7 +310,7 @@ def test_a_broken_set_up_is_not_the_students_zero(blank, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="It sets a POSIX limit.")
-@pytest.mark.parametrize(("files", "status", "total"), [(55, 0, "75"), (16, 1, "")])
+@pytest.mark.parametrize(("files", "status", "total"), [(16, 0, "75"), (10, 1, "")])
 def test_too_few_file_handles_slow_it_down_or_are_the_machines_fault(
     source, blank, tmp_path, files, status, total
 ):

@@ -1,24 +1,24 @@
-"""The table follows from the attempts, the source and the hand marks, in whatever order."""
+"""What later downloads, a changed source and `--assign` do to the table."""
 
 import csv
-import random
+import os
+from datetime import datetime
 
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from lmcourse.cli import main
-from lmcourse.teach.grading.folder import Folder
 from tests.teach.grading import classroom
-from tests.teach.grading.classroom import RIGHT, WRONG, answered, by_hand, download, save
+from tests.teach.grading.classroom import RIGHT, WRONG, answered, by_hand, download, rows_in, save
 
 pytestmark = pytest.mark.slow
 PARTLY = "def double(x):\n    return abs(2 * x)"
-EARNS = {RIGHT: (40, 40), PARTLY: (20, 40), WRONG: (0, 0)}  # Before and after the test is mended.
 ORIGINAL = classroom.source()
 
 
-def changed_source(folder, *, mended=False, erratum=False):
+def changed_source(folder, *, mended=False, erratum=False, most=25):
     notebook = classroom.nbformat.from_dict(ORIGINAL)
+    notebook.cells[9].metadata.nbgrader.points = most
     if mended:
         notebook.cells[4].source = notebook.cells[4].source.replace("(-1), -2", "(1), 2")
     if erratum:
@@ -29,69 +29,6 @@ def changed_source(folder, *, mended=False, erratum=False):
 
 def summary(grades):
     return {id: (row["total"], row["status"]) for id, row in grades.items()}
-
-
-@pytest.mark.parametrize("seed", range(8))
-def test_any_history_ends_as_its_final_state_graded_once(grade, blank, tmp_path, killed_at, seed):
-    rng, out, source = random.Random(seed), tmp_path / "out", changed_source(tmp_path / "source")
-    uploads, latest, batches, marks, mended = {}, {}, [], {}, False
-    names = {"101": "astudent", "102": "bstudent", "103": "cstudent"}
-
-    def submit():
-        files = {}
-        for id in rng.sample(list(names), rng.randint(1, 3)):
-            code, essay = latest[id] = rng.choice(list(EARNS)), rng.choice(["So.", "Thus."])
-            notebook = answered(blank, code, essay)
-            notebook.metadata.saved = number = 5000 + len(uploads)
-            name = f"{names[id]}_{rng.choice(['', 'LATE_'])}{id}_{number}_hw1.ipynb"
-            files[name] = uploads[name] = notebook
-        batches.append(download(tmp_path / f"{len(batches)}.zip", files, rng.randint(1, 28)))
-
-    def grade_all():
-        for batch in rng.sample(batches, len(batches)):
-            grades = grade(batch, source=source)
-        return grades
-
-    submit()
-    for step in rng.choices(["submit", "grade", "source", "mark", "kill"], k=14):
-        if step == "submit":
-            submit()
-        elif step == "grade":
-            grade(rng.choice(batches), source=source)
-        elif step == "source":
-            changed_source(source, mended=(mended := not mended), erratum=rng.random() < 0.5)
-        elif step == "kill":
-            with killed_at(rng.randrange(45)):
-                grade(batches[-1], source=source)
-        else:
-            grade_all()
-            id, question = rng.choice(list(latest)), rng.choice(["q1", "q3"])
-            marks[id, question, latest[id][question == "q3"]] = points = rng.randint(1, 19)
-            by_hand(out, id, question, points, f"Worth {points}." if question == "q3" else None)
-    found = grade_all()
-
-    everything, once = download(tmp_path / "all.zip", uploads), tmp_path / "once"
-    grade(everything, source=source, out=once)
-    for (id, question, answer), points in marks.items():
-        if answer in latest[id]:
-            by_hand(once, id, question, points, f"Worth {points}." if question == "q3" else None)
-    expected = grade(everything, source=source, out=once)
-    assert list(found) == list(expected) == sorted(latest)
-    for id, (code, essay) in latest.items():
-        # A history can add only this: a flag on a hand mark whose answer or test has changed.
-        parts = found[id]["status"].split("; ")
-        flags = parts.pop(0) if parts[0].endswith(("was marked", "not count")) else ""
-        parts = ["ok", *parts] if expected[id]["status"].startswith("ok") and flags else parts
-        assert found[id] | {"status": "; ".join(parts)} == expected[id]
-        assert found[id]["q1"] == str(marks.get((id, "q1", code), EARNS[code][mended]))
-        assert found[id]["q3"] == str(marks.get((id, "q3", essay), ""))
-        for question, answer in [("q1", code), ("q3", essay)]:
-            lapsed = (id, question, answer) not in marks and (id, question) in {
-                m[:2] for m in marks
-            }
-            assert (f"{question} changed after it was marked, so" in flags) == lapsed
-        pages = [(folder / f"feedback/{id}.html").read_text("utf-8") for folder in (out, once)]
-        assert pages[0] == pages[1]
 
 
 def test_an_old_download_does_not_bring_back_an_old_answer(grade, blank, tmp_path):
@@ -128,8 +65,8 @@ def test_a_mended_test_regrades_everybody_and_flags_a_mark_by_hand(grade, blank,
         "102": ("65", "check: q1 changed after it was marked; needs marking: q3"),
         "103": ("75", "needs marking: q3; late"),
     }
-    book = Folder.reopen(tmp_path / "out").book
-    book.give("102", "q1", book.records()["102"].answers["q1"], 30, "I mean it.")
+    assert rows_in(tmp_path / "out")["102"].holds
+    by_hand(tmp_path / "out", "102", "q1", 30)
     assert summary(grade(late, source=source))["102"] == ("65", "needs marking: q3")
 
 
@@ -192,8 +129,7 @@ def test_a_groups_mark_goes_to_its_members(grade, blank, tmp_path):
     files = {"Red_13_assignsubmission_file/hw1.ipynb": answered(blank)}
     files["Student D_14_assignsubmission_file/hw1.ipynb"] = answered(blank, WRONG)
     grade(download(tmp_path / "A.zip", files), "--roster", roster)
-    book = Folder.reopen(tmp_path / "out").book
-    book.give("group Red", "q3", book.records()["group Red"].answers["q3"], 25, "")
+    by_hand(tmp_path / "out", "group Red", "q3", 25)
     assert summary(grade(tmp_path / "A.zip")) == {
         "11": ("100", "ok; group Red"),
         "12": ("100", "ok; group Red"),
@@ -258,3 +194,33 @@ def test_partners_who_sent_one_file_keep_a_mark_when_their_ids_change(grade, bla
     (roster := tmp_path / "r.csv").write_text("id,name\ns001,Student A\ns002,Student B\n")
     grades = grade(tmp_path / "A.zip", "--roster", roster)
     assert [(row["q1"], row["status"][:5]) for row in grades.values()] == [("30", "check")] * 2
+
+
+def test_a_strangers_file_displaces_no_students_own_until_a_person_decides(grade, blank, tmp_path):
+    files = {"astudent_101_5001_hw1.ipynb": answered(blank)}
+    files["xname_199_5002_hw1.ipynb"] = answered(blank, WRONG, "Mine.")
+    grade(work := download(tmp_path / "A.zip", files))
+    by_hand(out := tmp_path / "out", "101", "q3", 17)
+    (assign := tmp_path / "a.csv").write_text("file,student\nxname_199_5002_hw1.ipynb,101")
+    row = grade(work, "--assign", assign)["101"]
+    assert (row["total"], "came from another sender" in row["status"]) == ("92", True)
+    assert not rows_in(out)["101"].is_final
+    classroom.accept(out, "101")
+    assert (rows_in(out)["101"].is_final, grade(work)["101"]["total"]) == (True, "92")
+
+    assign.write_text("file,student\nastudent_101_5001_hw1.ipynb,-")  # The other decision.
+    assert (grade(work, "--assign", assign)["101"]["q1"], len(rows_in(out))) == ("0", 1)
+
+
+@pytest.mark.parametrize(("hours", "in_doubt"), [(0, True), (-9, True), (20, False), (-20, False)])
+def test_times_that_a_zip_cannot_tell_apart_do_not_choose_silently(
+    grade, blank, tmp_path, hours, in_doubt
+):
+    save(answered(blank), path := tmp_path / "class/s001.ipynb")
+    os.utime(path, (datetime(2026, 3, 1, 12).timestamp() + 3600 * hours + 1,) * 2)
+    grade(path.parent)
+    row = grade(download(tmp_path / "A.zip", {"s001.ipynb": answered(blank, WRONG)}))["s001"]
+    assert (row["q1"], "may be the later" in row["status"]) == (
+        "0" if hours < 0 else "40",
+        in_doubt,
+    )

@@ -2,15 +2,25 @@
 
 import os
 import shutil
+import sqlite3
 import zipfile
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
 import pytest
 
+from lmcourse.errors import CourseError
 from lmcourse.teach.grading.assignment import Assignment
 from lmcourse.teach.grading.folder import Folder
-from tests.teach.grading.classroom import WRONG, answered, download, read_grades
+from tests.teach.grading.classroom import (
+    WRONG,
+    answered,
+    contents_of,
+    download,
+    read_grades,
+    rows_in,
+)
 
 pytestmark = pytest.mark.slow
 KEPT = Path(__file__).parent / "format1"
@@ -73,7 +83,7 @@ def test_a_kill_at_any_write_loses_nothing(grade, tmp_path, killed_at):
     assignment = Assignment.read("hw1", KEPT / "source")
     with killed_at(10**6) as writes:
         Folder(unpack(tmp_path / "whole"), assignment)
-    assert len(writes) > 10
+    assert len(writes) > 8
     for n in range(len(writes)):
         before = read_grades(out := unpack(tmp_path / str(n)))
         with killed_at(n):
@@ -87,7 +97,7 @@ def test_a_kill_at_any_write_loses_nothing(grade, tmp_path, killed_at):
 
 def test_format_2_opens_with_its_roster_its_assignments_and_both_attempts_marks(grade, tmp_path):
     """s001 got 10 for a first essay, and 20 for a late one. Both were theirs by `--assign`."""
-    zipfile.ZipFile(KEPT.with_name("format2.zip")).extractall(out := tmp_path / "out")
+    out = second_format(tmp_path / "out")
     before, blank = read_grades(out), Assignment.read("hw1", KEPT / "source").released
     other = download(tmp_path / "A.zip", {"s002.pdf": b"%PDF-1.7"})
     assert grade(other, source=KEPT / "source")["s001"] == before["s001"]
@@ -96,3 +106,38 @@ def test_format_2_opens_with_its_roster_its_assignments_and_both_attempts_marks(
     first = download(tmp_path / "B.zip", {"xname_101_5003_hw1.ipynb": again}, day=3)
     assert grade(first, source=KEPT / "source")["s001"]["total"] == "85"
     assert "Say more." in (out / "feedback/s001.html").read_text("utf-8")
+
+
+def second_format(folder):
+    zipfile.ZipFile(KEPT.with_name("format2.zip")).extractall(folder)
+    return folder
+
+
+def test_format_2_needs_no_new_run_and_keeps_what_nbgraders_own_pages_stored(tmp_path):
+    with closing(sqlite3.connect(second_format(tmp_path) / "nbgrader/gradebook.db")) as db, db:
+        cell = "cell_id IN (SELECT id FROM base_cell WHERE name = ?)"
+        db.execute(f"UPDATE grade SET manual_score = 30, extra_credit = 2 WHERE {cell}", ["q1"])
+        db.execute(f"UPDATE comment SET manual_comment = 'Neat.' WHERE {cell}", ["q1_code"])
+    row = rows_in(tmp_path)["s001"]
+    assert (row.marks["q1"], row.total, row.is_final) == ((32, 30, "Neat."), 87, True)
+
+
+def test_format_2_survives_a_kill_at_any_write(tmp_path, killed_at):
+    with killed_at(10**6) as writes:
+        whole = rows_in(second_format(tmp_path / "whole"))["s001"]
+    assert (whole.total, len(writes)) == (95, 2)
+    for n in range(len(writes)):
+        with killed_at(n):
+            Folder.reopen(second_format(tmp_path / str(n)))
+        assert rows_in(out := tmp_path / str(n))["s001"].marks == whole.marks
+        assert (out / "nbgrader/marks.json").read_text().count('"points"') == 2
+
+
+@pytest.mark.parametrize("kept", [None, 0, 50_000])
+def test_an_older_folder_that_has_lost_its_marks_is_refused(tmp_path, kept):
+    database = second_format(tmp_path) / "nbgrader/gradebook.db"
+    database.unlink() if kept is None else database.write_bytes(database.read_bytes()[:kept])
+    before = contents_of(tmp_path)
+    with pytest.raises(CourseError, match=r"gradebook\.db is missing or damaged"):
+        Folder.reopen(tmp_path)
+    assert contents_of(tmp_path) == before

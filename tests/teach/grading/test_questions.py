@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from lmcourse.course.homework import contest
+from lmcourse.course.homework import place
 from lmcourse.teach.grading.assignment import Assignment, grade_id, names
 
 INSTRUCTOR = Path(__file__).parents[3] / "instructor"
@@ -24,7 +24,7 @@ CONTESTS = [("hw5", "q8"), ("hw6", "q9")]  # Each trains a network.
 @pytest.fixture(autouse=True)
 def stopped_clock(monkeypatch):
     """The cap on time has a test of its own."""
-    monkeypatch.setattr(contest, "process_time", lambda: 0)
+    monkeypatch.setattr(place, "process_time", lambda: 0)
 
 
 @cache
@@ -134,3 +134,24 @@ def test_the_model_answer_gets_every_point_and_parroting_its_public_results_does
     earned, said = mark(name, question, variables | {function: replay})
     assert "the public checks pass. Hidden checks remain" in said
     assert earned == 0
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "return lm.bits_per_character(model, sentences)",
+        "found = count(model, sentences)\n    return found.tokens / found.characters",
+    ],
+)
+def test_the_packages_own_version_earns_nothing(code):
+    answer = f"def bits_per_character(model, sentences):\n    {code}"
+    earned, said = mark_answer("hw1", "q3", f"from lmcourse.bits import bits as count\n{answer}")
+    assert (earned, "do not call the package's version" in said) == (0, True)
+
+
+def test_autodiff_under_another_name_is_not_by_hand():
+    answer = "from lmcourse.optimize import numerical_gradient as slope\n"
+    answer += "softplus = lambda A: (np.logaddexp(0, A), lambda bar: slope("
+    answer += "lambda X: (np.logaddexp(0, X) * bar).sum(), A))"
+    earned, said = mark_answer("hw4", "q2", answer)
+    assert (earned, "by hand" in said) == (0, True)

@@ -111,10 +111,22 @@ def test_a_sources_outputs_and_metadata_stay_behind(tmp_path):
 
 
 @pytest.mark.usefixtures("each_run_once")
-def test_releasing_again_never_replaces_work(tmp_path):
-    source, copy = classroom.write_source(tmp_path / "source"), tmp_path / "hw1.ipynb"
-    assert [release(tmp_path, "--source", source) for _ in range(2)] == [0, 0]
-    nbformat.write(classroom.answered(nbformat.read(copy, as_version=4)), copy)
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda cells: cells[3].update(source=classroom.RIGHT),
+        lambda cells: cells.append(nbformat.v4.new_markdown_cell("My notes.")),
+        lambda cells: cells[8].update(source=f"{cells[8].source} Hand it in by Friday."),
+        lambda cells: cells.pop(2),
+    ],
+)
+def test_releasing_again_never_replaces_work(tmp_path, edit):
+    notebook, copy = classroom.source(), tmp_path / "hw1.ipynb"
+    for title in ("# First", "# Second"):  # A copy that nobody has touched gives way.
+        notebook.cells[0].source = title
+        assert release(tmp_path, "--source", classroom.write_source(tmp_path / "s", notebook)) == 0
+    edit((released := nbformat.read(copy, as_version=4)).cells)
+    nbformat.write(released, copy)
     before = copy.read_bytes()
-    assert release(tmp_path, "--source", source) == 2
+    assert (release(tmp_path, "--source", tmp_path / "s"), b"# Second" in before) == (2, True)
     assert copy.read_bytes() == before
