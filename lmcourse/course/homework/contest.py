@@ -18,14 +18,16 @@ from lmcourse.course.homework.place import beside_the_answers, clock
 from lmcourse.errors import CourseError
 from lmcourse.evaluate import cross_entropy, perplexity
 from lmcourse.models.base import LanguageModel, log
+from lmcourse.models.events import Floats
 from lmcourse.models.progress import perplexity_of
+from lmcourse.models.storage import load_family
 from lmcourse.text.corpus import Corpus
 from lmcourse.text.vocab import STOP, Sentence, Vocabulary
 
 if TYPE_CHECKING:
     from lmcourse.models.neural.own import TorchLM
 
-_TRIAL_SENTENCES = 60
+_TRIAL_SENTENCES, _AT_ONCE = 60, 32
 _TOO_SMALL_TO_LEARN = 1e-12  # As a learning rate.
 _LUCK = 0.1  # In nats: what random weights might gain on so few sentences.
 
@@ -35,23 +37,52 @@ def audited_perplexity(model: Any, vocab: Vocabulary, sentences: Iterable[Senten
 
     No model is shown the earlier sentences.
     """
-    probs = []
+    # A LanguageModel hides unknown words from itself, unless it reads their spelling.
+    text = list(map(list if isinstance(model, LanguageModel) else vocab.known, sentences))
+    if not text:
+        raise CourseError("There are no sentences to score.")
+    return perplexity_of(-audited_log_probs(model, vocab, text).mean())
+
+
+def audited_log_probs(model: Any, vocab: Vocabulary, text: Sequence[Sentence]) -> Floats:
+    """(N,) ln q for each event. The model gives each distribution before it sees the word."""
+    targets = [vocab.ids([*words, STOP]) for words in text]
+    probs: list[list[float]] = [[] for _ in text]
+    for t in range(max(map(len, targets))):  # All first words, then all second words, and so on.
+        going = [n for n, ids in enumerate(targets) if t < len(ids)]
+        for batch in (going[i : i + _AT_ONCE] for i in range(0, len(going), _AT_ONCE)):
+            for n, q in zip(
+                batch, _distributions(model, [text[n][:t] for n in batch]), strict=True
+            ):
+                probs[n].append(_checked(q, len(vocab))[targets[n][t]])
+    return log(np.concatenate(probs))
+
+
+def _checked(distribution: Any, size: int) -> Floats:
+    q = np.asarray(distribution, dtype=np.float64)
+    if q.shape != (size,) or not (q.min() >= 0 and abs(q.sum() - 1) < 1e-4):
+        raise CourseError(
+            f"A distribution has shape {q.shape} and sums to {q.sum():.5g}. It needs "
+            f"{size:,} probabilities, none negative, that sum to 1."
+        )
+    return q
+
+
+@beside_the_answers
+def _distributions(model: Any, contexts: list[Sentence]) -> list[Any]:
+    """`next_word_probs` for contexts of one length, which a `TorchLM` can read as one batch."""
+    if "torch" in sys.modules and type(model) is load_family("TorchLM"):
+        from lmcourse.models.neural.runtime import scoring
+        from lmcourse.models.neural.training import to_tensor
+
+        if len(contexts[0]) < model.chosen.window:
+            ids = np.array([[len(model.vocab), *model.vocab.ids(words)] for words in contexts])
+            with scoring():
+                logits = model._module.eval().logits(to_tensor(ids, model._module))
+                return list(logits[:, -1].cpu().double().softmax(-1).numpy())
     across = isinstance(model, LanguageModel) and model.across_sentences
     options: dict[str, Any] = {"earlier": ()} if across else {}
-    for sentence in sentences:
-        # A LanguageModel hides unknown words from itself, unless it reads their spelling.
-        words = list(sentence) if isinstance(model, LanguageModel) else vocab.known(sentence)
-        for i, y in enumerate([*words, STOP]):
-            q = np.asarray(model.next_word_probs(words[:i], **options), dtype=np.float64)
-            if q.shape != (len(vocab),) or not (q.min() >= 0 and abs(q.sum() - 1) < 1e-4):
-                raise CourseError(
-                    f"A distribution has shape {q.shape} and sums to {q.sum():.5g}. It needs "
-                    f"{len(vocab):,} probabilities, none negative, that sum to 1."
-                )
-            probs.append(q[vocab[y]])
-    if not probs:
-        raise CourseError("There are no sentences to score.")
-    return perplexity_of(-log(np.array(probs)).mean())
+    return [np.array(model.next_word_probs(list(words), **options)) for words in contexts]
 
 
 def perplexity_by_sentence(model: LanguageModel, sentences: Sequence[Sentence]) -> float:

@@ -129,6 +129,17 @@ def bigram(size):
     return torch.nn.Sequential(torch.nn.Embedding(size + 1, 16), torch.nn.Linear(16, size))
 
 
+@pytest.mark.parametrize("window", [4, 256])
+def test_the_audit_of_a_torch_module_agrees_with_the_yardstick(toy, window):
+    class Summing(torch.nn.Embedding):
+        def forward(self, ids):
+            return super().forward(ids).cumsum(1)
+
+    model = lm.TorchLM(lambda size: Summing(size + 1, size), window=window, epochs=2).fit(toy)
+    text = [[], ["the", "okapi"], *toy.train * 20]
+    assert audited_perplexity(model, toy.vocab, text) == pytest.approx(lm.perplexity(model, text))
+
+
 def test_a_network_that_has_already_learned_is_refused(toy):
     trained = lm.TorchLM(bigram, epochs=100).fit(toy).network
     with pytest.raises(MistakeError, match="before it is trained"):

@@ -11,6 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from lmcourse.course.homework.contest import audited_log_probs
 from lmcourse.models.base import LanguageModel
 from lmcourse.models.events import Floats
 from lmcourse.text.vocab import Sentence, Vocabulary
@@ -119,7 +120,9 @@ class RemoteModel(LanguageModel):
         """In a hidden test, the model gives each distribution before it is shown the next word."""
         if self.handle._link.is_public:
             return np.asarray(self.handle.log_probs(list(sentences)))
-        return super().log_probs(sentences)
+        if self.across_sentences:
+            return super().log_probs(sentences)
+        return audited_log_probs(self, self.vocab, list(sentences))
 
     def fit(self, corpus: Any) -> Self:
         """The model's own."""
