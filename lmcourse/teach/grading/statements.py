@@ -1,6 +1,7 @@
 """A cell's code as statements, and the names that they bind."""
 
 import ast
+import builtins
 import re
 import warnings
 from itertools import pairwise
@@ -10,7 +11,10 @@ from IPython.core.inputtransformer2 import TransformerManager
 
 def as_python(code: str) -> str:
     """With IPython's `%magic` and `!command` lines as the calls that they stand for."""
-    return str(TransformerManager().transform_cell(code))
+    try:
+        return str(TransformerManager().transform_cell(code))
+    except (SyntaxError, RuntimeError):  # As for a bad indent. Running it will say so.
+        return code
 
 
 def statements(code: str) -> list[ast.stmt] | None:
@@ -55,7 +59,7 @@ def changed_by(node: ast.AST) -> set[str]:
                 | ast.Attribute(root, _, ast.Store() | ast.Del())
             ):
                 names.add(re.split(r"\W", ast.unparse(root))[0])
-    return set(filter(str.isidentifier, names))
+    return set(filter(str.isidentifier, names)) - vars(builtins).keys()
 
 
 def outline(code: str) -> str:
@@ -63,7 +67,7 @@ def outline(code: str) -> str:
     tree = ast.Module(statements(code) or [], [])
     imports = [s for s in tree.body if isinstance(s, ast.Import | ast.ImportFrom)]
     defined = bound_by(*(s for s in tree.body if isinstance(s, ast.FunctionDef | ast.ClassDef)))
-    others = bound_by(tree) | changed_by(tree) | set(re.findall(r"(__\w+__) *[(=]", code))
+    others = bound_by(tree) | changed_by(tree) | set(re.findall(r"(__\w+__)(?:\(| = )", code))
     lines = [*map(ast.unparse, imports), *(f"def {name}(): ..." for name in sorted(defined))]
     return "\n".join(lines + [f"{n} = ..." for n in sorted(others - defined - bound_by(*imports))])
 

@@ -20,6 +20,7 @@ import lmcourse as lm
 TABLE, TOLERANCE, toy = {}, 0.01, lm.load_corpus("toy")
 class Node:
     value = 0
+    def __init__(self): super().__init__()
 """
 # An answer, and a test that it passes.
 SOUND = {
@@ -95,8 +96,8 @@ SOUND = {
         "assert x.grad == 96",
     ),
     "a module of theirs": (
-        "class Net(torch.nn.Linear): pass",
-        "net = Net(2, 1)\nnet(torch.ones(2)).sum().backward()\n"
+        "class Net(torch.nn.Linear):\n    def __init__(self): super().__init__(2, 1)",
+        "net, node = Net(), Node()\nnet(torch.ones(2)).sum().backward()\n"
         "assert isinstance(net, torch.nn.Module) and net.bias.grad == 1",
     ),
     "a module of ours": (

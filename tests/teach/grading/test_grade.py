@@ -39,6 +39,7 @@ FIRST_ANSWERS = {
     "tells": (doubling("assert x == 2, x", "return 4"), "0", ""),
     "warns": (doubling("import sys", "print(x, file=sys.stderr)", "return 2 * x"), "40", ""),
     "syntax": ("def double(x:\n    return", "0", ""),
+    "indent": ("def double(x):\n    y = x\n  return 2 * y", "0", "needs marking"),
     "exits": (doubling("import sys", "sys.exit()"), "0", ""),
     "quits": (RIGHT + "exit()", "40", ""),
     "dies": (doubling("import os", "os._exit(1)"), "0", "q1 killed its process"),

@@ -20,6 +20,7 @@ TIMEOUT, DIED, MEMORY = "ran too long", "killed its process", "ran out of memory
 CROWD = "started too many processes"
 WAITED, KILLED = "waited too long", "was killed"  # The machine may be to blame for these two.
 _TICK, _MOST_PROCESSES, _PATIENCE = 0.2, 64, 120
+_SLOWEST = 20  # A worker that gets less than this part of a core is taken to be waiting.
 
 
 class MachineError(Exception):
@@ -84,13 +85,13 @@ class Worker:
             return self.seconds() + time.process_time() - time.thread_time()
 
         began = last = used()
-        waited = 0.0
+        waited = passed = 0.0
         while not done.wait(_TICK):
             processes, now = family(self.process), used()
             if now - last < _TICK / 4 and not any(map(_is_running, [*processes, psutil.Process()])):
                 waited += _TICK
-            last = now
-            over = {TIMEOUT: now - began > seconds, WAITED: waited > seconds}
+            last, passed = now, passed + _TICK
+            over = {TIMEOUT: now - began > seconds, WAITED: max(waited, passed / _SLOWEST) > seconds}
             over[CROWD] = len(processes) > _MOST_PROCESSES
             if reasons := [reason for reason, is_over in over.items() if is_over]:
                 self.trouble = reasons[0]

@@ -17,6 +17,7 @@ from lmcourse.course.homework.checks import VERDICT
 from lmcourse.teach.grading.apart.answering import Answering
 
 _MOST_PRINTED, _MOST_SHOWN = 20_000, 2_000_000  # Characters at a time, and in one output.
+_MOST_OUTPUTS = 50
 _SHOWN = ("image/png", "text/markdown", "text/latex", "text/plain")  # The best first.
 
 
@@ -44,8 +45,10 @@ class _Screen(io.TextIOBase):
     def publish(self, data: Any, metadata: Any = None, *_: Any, **__: Any) -> None:
         for kind in [kind for kind in _SHOWN if kind in data][:1]:
             text = b64encode(data[kind]).decode() if type(data[kind]) is bytes else str(data[kind])
-            if len(text) < _MOST_SHOWN and len(self.link.outputs) < 200:
-                self.link.outputs.append(["verdict" if VERDICT in (metadata or ()) else kind, text])
+            if VERDICT in (metadata or ()):
+                self.link.outputs.append(["verdict", text])
+            elif len(text) < _MOST_SHOWN and len(self.link.outputs) < _MOST_OUTPUTS:
+                self.link.outputs.append([kind, text])
 
 
 def execute(code: str, *, is_last: bool = False) -> None:
