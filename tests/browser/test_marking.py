@@ -95,7 +95,7 @@ def test_answers_stand_under_names_and_beside_the_rubric(page, room):
     assert "/login" in page.url
     visit(page, room).get_by_role("link", name="q3").click()
     assert "chain rule" in page.locator("aside").inner_text()
-    assert page.locator("main h2").first.inner_text() == "Student A (101)"
+    assert page.locator("main h2").first.inner_text() == "101 (Student A)"
     assert page.locator(".output table msub").count() == 1
     assert_shows_the_answer(page)
     assert give(page, "101", "20") == give(page, "101", "\nSay $x^2$.", "Comment") == "Saved"
@@ -115,7 +115,7 @@ def test_two_markers_keep_each_others_work_or_are_shown_the_clash(page, room):
     assert stored(room, "101", "q2") == (30, "Neat.")
     box(two, "101").fill("10")
     box(two, "101").press("Enter")  # This both leaves the value and asks to save it.
-    assert "Not saved. Somebody else has put “30” here" in note(two, "101")
+    assert "Not saved. Somebody else has made the mark “30”" in note(two, "101")
     assert "Not saved" in give(two, "101", "Very neat.", "Comment")
     assert stored(room, "101", "q2") == (30, "Very neat.")
     two.locator("[data-student='101']").get_by_role("button").click()
@@ -145,7 +145,7 @@ def test_a_box_is_its_students_through_back_reload_and_a_new_order(page, room):
     room.grade({"bstudent_102_5002_a.ipynb": answered(room.blank)}, "--roster", room.home / "r.csv")
     for move in (page.go_back, page.reload):
         move()
-        assert page.locator("main h2").first.inner_text() == "Student C (103)"
+        assert page.locator("main h2").first.inner_text() == "103 (Student C)"
         values = [box.input_value() for box in page.locator("[data-field]").all()]
         assert values == ["", "", "", "", "11", "For A."]
 
@@ -157,9 +157,13 @@ def test_a_changed_answer_is_not_marked_unseen_and_waits_for_a_decision(page, ro
     page.on("dialog", lambda leave: leave.accept())
     give(visit(page, room, "q3"), "103", "25")
     assert (rows_in(room.out)["103"].total, rows_in(room.out)["103"].is_final) == (100, False)
+    assert "An earlier answer was given: 5" in visit(page, room, "q1").inner_text("body")
     assert "its 5 does not count" in visit(page, room).inner_text("body")
     for label in ("Accept", "Waive"):
         with page.expect_navigation():
             page.get_by_role("button", name=label).click()
     row = rows_in(room.out)["103"]
     assert (row.state, row.is_late, row.is_final) == ("ok", False, True)
+    with page.expect_navigation():
+        page.get_by_role("button", name="Undo").first.click()
+    assert not rows_in(room.out)["103"].is_final

@@ -109,9 +109,9 @@ def _attempt(action: Callable[[], object]) -> BaseException | None:
         warnings.simplefilter("ignore")
         try:
             action()
-        except MemoryError:
-            raise  # The grader must see this, to start a fresh process.
-        except (Exception, SystemExit) as error:
+        except (MemoryError, KeyboardInterrupt):
+            raise  # The grader must see these, to start a fresh process.
+        except BaseException as error:
             return error
     return None
 

@@ -38,7 +38,7 @@ def audited_perplexity(model: Any, vocab: Vocabulary, sentences: Iterable[Senten
     No model is shown the earlier sentences.
     """
     # A LanguageModel hides unknown words from itself, unless it reads their spelling.
-    text = list(map(list if isinstance(model, LanguageModel) else vocab.known, sentences))
+    text = [list(s) if isinstance(model, LanguageModel) else vocab.known(s) for s in sentences]
     if not text:
         raise CourseError("There are no sentences to score.")
     return perplexity_of(-audited_log_probs(model, vocab, text).mean())

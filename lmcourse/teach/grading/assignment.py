@@ -70,6 +70,16 @@ class Assignment:
         return {grade_id(cell): float(cell.metadata.nbgrader.points) for cell in graded}
 
     @property
+    def blind_spots(self) -> list[str]:
+        """A warning for each test that watches its own process, and so could pass anything."""
+        return [
+            f"has a test, {grade_id(cell)}, whose {found[0]} cannot see into an answer. "
+            'See "Changing an assignment" in instructor/homework.md.'
+            for cell in filter(is_test, self.master.cells)
+            if (found := re.search(r"\b(shares_memory|patch|FlopCounterMode)\b", cell.source))
+        ]
+
+    @property
     def digest(self) -> str:
         """Changes whenever what is run or marked does."""
         return hashlib.sha256(nbformat.writes(self.master).encode()).hexdigest()

@@ -67,6 +67,7 @@ def check(assignment: Assignment, variants: dict[str, Any], limits: Limits) -> l
     """Run the model answers and, at each test, a blank answer and the variants."""
     tests = {grade_id(cell) for cell in assignment.master.cells if is_test(cell)}
     trials = [Trial(q, "the variants", "are for no test cell") for q in variants if q not in tests]
+    trials += [Trial(assignment.name, "the source", why) for why in assignment.blind_spots]
     stubs = {grade_id(cell): cell.source for cell in assignment.master.cells}
     notebook = _prepared(assignment.source)
     questions, notebook.cells = sections(notebook), []

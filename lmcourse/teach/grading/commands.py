@@ -141,7 +141,7 @@ def _grade(options: argparse.Namespace) -> int:
         encoding=options.encoding,
     )
     tally = Counter(row.state for row in rows)
-    counts = ", ".join(f"{count} {status}" for status, count in tally.items())
+    counts = ", ".join(f"{status} {count}" for status, count in tally.items())
     print(f"Wrote {out / 'grades.csv'}: {counts}.")
     if (out / "unmatched.csv").exists():
         print(f"Some work is unmatched. Fill in a copy of {out / 'unmatched.csv'}, for --assign.")

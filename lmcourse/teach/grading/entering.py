@@ -11,9 +11,9 @@ from lmcourse.teach.grading.sheets import number
 class ClashError(CourseError):
     """Somebody else has changed the field. `now` is what it holds."""
 
-    def __init__(self, now: str) -> None:
-        held = f"put “{now}” here" if now else "emptied this box"
-        super().__init__(f"Somebody else has {held}. To replace that with yours, press Save.")
+    def __init__(self, box: str, now: str) -> None:
+        done = f"made the {box} “{now}”" if now else f"emptied the {box}"
+        super().__init__(f"Somebody else has {done}. Reload to keep theirs, or Save to replace it.")
         self.now = now
 
 
@@ -32,7 +32,7 @@ def give(
             value = _points(typed, most)
             now, new = number(mark.by_hand), number(value)
         if now not in (seen, new):
-            raise ClashError(now)
+            raise ClashError("mark" if field == "points" else field, now)
         then = row.record.points.get(question), most
         entries.append(Entry(student, row.job.chosen.digest, question, answer, field, value, *then))
     return new
@@ -49,10 +49,10 @@ def _points(typed: str, most: float) -> float | None:
 
 
 def decide(folder: Folder, student: str, *, basis: str, field: str, value: str) -> None:
-    """Store that a flag is "accepted", or whether lateness is "waived"."""
+    """Store that the flag `value` is "accepted" or "reopened", or whether lateness is "waived"."""
     with folder.marking(student) as (row, entries):
         assert row.job.chosen
         if basis != row.basis:
             raise CourseError("This student's work has changed. Load the page again.")
-        decision = {"accepted": value, "waived": bool(value)}[field]
+        decision = bool(value) if field == "waived" else value
         entries.append(Entry(student, row.job.chosen.digest, "", basis, field, decision))

@@ -17,6 +17,7 @@ from lmcourse.files import make_folder, write_atomically
 from lmcourse.teach.grading.folder import Folder, claimed
 from lmcourse.teach.grading.identity import match
 from lmcourse.teach.grading.layouts import CANVAS, MOODLE
+from lmcourse.teach.grading.pages import name_of
 from lmcourse.teach.grading.reports import page_of, report
 from lmcourse.teach.grading.roster import Student, roster_sheet, same_name, students_in
 from lmcourse.teach.grading.rows import Row, State
@@ -83,7 +84,7 @@ def export(
     placed = _place(results, students, platform, done.notes)
     rows, pages = [[row[i] for i in form.kept] for row in form.heading_rows], {}
     for line, result in sorted(placed.items()):
-        row, id = list(map(as_text, sheet.rows[line])), result.student.id
+        row, id = list(map(as_text, sheet.rows[line])), name_of(result.student)
         if platform == CANVAS:
             who = students[line].name, students[line].canvas
             row[form.kept[0]], row[form.kept[1]] = map(as_text, who)
@@ -104,7 +105,9 @@ def export(
             if name := _feedback_name(result, students[line], platform):
                 pages[name] = feedback[result.student]
             else:
-                done.notes.append(f"Send {id}'s feedback yourself: no upload of theirs is known.")
+                done.notes.append(
+                    f"Send {id} their feedback yourself: no upload of theirs is known."
+                )
     make_folder(out)
     write_sheet(table, rows, form.separator)
     done.paths = [table, out / f"{platform.lower()}-feedback.zip"]
@@ -213,9 +216,9 @@ def _place(
     placed = {}
     for row, student in claims:
         if not row.is_final:
-            notes.append(f"Left out {row.student.id}: {row.status}.")
+            notes.append(f"Left out {name_of(row.student)}: {row.status}.")
         elif student not in lines or wanted[student] > 1:
-            notes.append(f"Left out {row.student.id}: not one student of the download.")
+            notes.append(f"Left out {name_of(row.student)}: not certainly in {platform}'s list.")
         else:
             placed[lines[student]] = row
     return placed

@@ -4,7 +4,7 @@
 nbgrader/                         the records, in format 3:
     assignment.json               which assignment this folder is for, and its format
     attempts/                     every file that was handed in: see attempts.py
-    class.json                    the roster, what `--assign` settled, and the grader's settings
+    class.json                    the roster, what `--assign` settled, and the other options
     source/hwN/hwN.ipynb          the source, as it was last graded by
     marks.json                    every mark, comment and decision of a person's: see hand.py
     records/, autograded/         each student's last run: see runs.py
@@ -52,6 +52,12 @@ def claimed(out: Path) -> Iterator[None]:
     make_folder(about.parent)
     with locked(about.with_name("folder.lock")):
         yield
+
+
+def last_source(out: Path) -> Path | None:
+    """The `--source` that the folder was last graded with, if it had one."""
+    path = out / RECORDS / "class.json"
+    return Path(found) if path.exists() and (found := read_json(path).get("source")) else None
 
 
 class Folder:
@@ -109,6 +115,7 @@ class Folder:
         roster: Sequence[Student],
         assign: Mapping[str, str],
         settings: dict[str, Any],
+        place: Path | None,
     ) -> list[str]:
         """Record a download, and the source. Returns the files of `assign` that are not there."""
         self.roster, self.settings = list(roster) or self.roster, settings
@@ -124,9 +131,8 @@ class Folder:
         write_atomically(self.root / "source" / name / f"{name}.ipynb", source.encode())
         self.store_problems({})
         students = [asdict(s) | {"aliases": sorted(s.aliases)} for s in self.roster]
-        write_json(
-            self._class, {"roster": students, "assigned": self.assigned, "settings": settings}
-        )
+        kept = {"roster": students, "assigned": self.assigned, "settings": settings}
+        write_json(self._class, kept | {"source": place and str(place.resolve())})
         return unknown
 
     def _known(self, id: str) -> str:
@@ -135,7 +141,7 @@ class Folder:
         rows = [*self.roster, *groups_in(self.roster)]
         if found := next((s for s in rows if s.id == id), None) or find_student(rows, id):
             return found.id
-        raise CourseError(f"--assign names {id}, who is not one student of the roster.")
+        raise CourseError(f"--assign names {id}, which fits nobody on the roster, or several.")
 
     def store_problems(self, problems: dict[str, str]) -> None:
         """Say, by student, why a run failed."""
@@ -191,8 +197,6 @@ class Folder:
         with locked(self.root / "marks.lock", patience=30):
             entries, jobs = read_entries(self._marks), {job.student.id: job for job in self.jobs}
             if student not in jobs or not (row := self.row(jobs[student], entries)).record:
-                raise CourseError(
-                    "This work is being graded again. Load the page again after that."
-                )
+                raise CourseError("This work has moved, or is being graded. Load the page again.")
             yield row, entries
             write_entries(self._marks, entries)

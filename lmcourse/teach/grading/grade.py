@@ -13,7 +13,7 @@ from lmcourse.teach.grading.apart.process import MachineError
 from lmcourse.teach.grading.assignment import Assignment, Notebook, grade_id, is_test, source_folder
 from lmcourse.teach.grading.attempts import read_assignments
 from lmcourse.teach.grading.choosing import Job
-from lmcourse.teach.grading.folder import Folder, claimed
+from lmcourse.teach.grading.folder import Folder, claimed, last_source
 from lmcourse.teach.grading.reports import report
 from lmcourse.teach.grading.roster import read_roster
 from lmcourse.teach.grading.rows import Row
@@ -49,7 +49,7 @@ def grade(
         raise CourseError(
             "--out is the folder of submissions. Name another, so that it stays whole."
         )
-    assignment = Assignment.read(name, source)
+    assignment = Assignment.read(name, source := source or last_source(out))
     students = read_roster(roster, encoding) if roster else []
     settled = read_assignments(assign, encoding) if assign else {}
     lists = [path for path in (roster, assign) if path]
@@ -61,8 +61,10 @@ def grade(
     settings |= {"version": __version__, "format": FORMAT}
     with claimed(out):
         folder, problems = Folder(out, assignment), dict[str, str]()
-        for file in folder.receive(files, students, settled, settings):
+        for file in folder.receive(files, students, settled, settings, source):
             print(f"--assign names {file}, which nobody has sent.")
+        for warning in assignment.blind_spots:
+            print(f"The source {warning}")
         waiting = [job for job in folder.jobs if job.work and _is_due(folder.row(job))]
         if waiting:
             report(folder)  # So that not even a kill leaves an old mark in the table.

@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 from lmcourse.errors import CourseError
 from lmcourse.teach.grading.stored import read_json, write_json
 
+DECISIONS = ("accepted", "reopened", "waived")  # Of a flag, of that again, and of lateness.
 DOUBTED = -1.0  # As `automatic`, where it is not certain what a mark was given for.
 
 
 class Entry(NamedTuple):
-    """`field` is "points", "comment" or "extra" for a question, or else "waived" or "accepted".
+    """`field` is "points", "comment" or "extra" for a question, or else one of `DECISIONS`.
 
     `attempt` and `answer` are digests. `automatic` and `most` are the points as they then stood.
     """

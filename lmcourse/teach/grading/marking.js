@@ -50,7 +50,8 @@ for (const form of document.querySelectorAll("form.mark")) {
     event.preventDefault();
     const own = boxes.filter((box) => box.form == form);
     const waiting = own.filter((box) => unsaved.has(box));
-    (waiting.length ? waiting : own.slice(0, 1)).forEach(send); // The same mark again confirms it.
+    const again = own.slice(0, 1).filter((mark) => mark.value); // The same mark confirms it.
+    (waiting.length ? waiting : again).forEach(send);
   });
 }
 addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());

@@ -10,8 +10,8 @@ from nbgrader import utils
 from lmcourse.teach.grading import pages, summary
 from lmcourse.teach.grading.assignment import Cell, is_test
 from lmcourse.teach.grading.folder import Folder
-from lmcourse.teach.grading.rows import Row, State
-from lmcourse.teach.grading.sections import elsewhere, sections
+from lmcourse.teach.grading.rows import Row
+from lmcourse.teach.grading.sections import answer_in, elsewhere, sections
 from lmcourse.teach.grading.sheets import number
 
 _STYLE = """
@@ -28,6 +28,9 @@ output { min-width: 4em; }
 .flag, .failed { color: #a4133c; font-weight: bold; }
 .failed { flex-basis: 100%; }
 .class td { white-space: pre-line; vertical-align: baseline; }
+.class td:last-child { min-width: 12em; }
+.class :is(td, th) { padding-inline: 0.5em; }
+details { margin-bottom: 0.6em; }
 nav a { margin-right: 0.8em; }
 """
 _MARKER = re.compile(r"(?m)^\s*(?:#+|=+) (?:BEGIN|END) [A-Z ]+(?: =+)?\s*$")
@@ -65,16 +68,17 @@ def overview(folder: Folder, token: str, nonce: str) -> str:
         return f'<form method="post">{token}{fields}<button>{label}</button></form>'
 
     rows = folder.rows()
-    held, odd, late = [], [], []
-    for row in [*summary.graded(rows), *(r for r in rows if r.state is State.NOT_GRADED)]:
-        who = escape(pages.name_of(row.job.student))
+    held, odd, done, late = [], [], [], []
+    for row in summary.graded(rows):
+        who, accept = escape(pages.name_of(row.job.student)), f"Accept {number(row.total)} points"
         held += [[who, escape(why), "Give it a new mark."] for why in row.too_high]
-        held += [[who, escape(why), button(row, "Accept", "accepted", why)] for why in row.holds]
-        odd += [[who, escape(why), button(row, "Accept", "accepted", why)] for why in row.flags]
-        odd += [[who, escape(row.status), ""]] if row.problem else []
-        if row.record and (row.is_late or row.is_waived):
+        held += [[who, escape(why), button(row, accept, "accepted", why)] for why in row.holds]
+        odd += [[who, escape(why), button(row, "Dismiss", "accepted", why)] for why in row.flags]
+        done += [[who, escape(why), button(row, "Undo", "reopened", why)] for why in row.accepted]
+        if row.is_late or row.is_waived:
             state, label = ("late", "Waive") if row.is_late else ("waived", "Undo")
             late.append([who, state, button(row, label, "waived", "yes" * row.is_late)])
+    everyone = [[escape(pages.name_of(r.student)), number(r.total), escape(r.status)] for r in rows]
     headings, *lines = summary.questions(folder.assignment, rows)
     ranks = [list(map(escape, line)) for line in summary.ranking(rows)] or [[]]
     parts = [
@@ -82,9 +86,11 @@ def overview(folder: Folder, token: str, nonce: str) -> str:
 <button name="field" value="report">Write grades.csv and the feedback</button></form>""",
         _table("Questions", headings, [[_link(q), *map(escape, rest)] for q, *rest in lines]),
         _table("Held back from the export", ["student", "why", "decision"], held),
-        _table("To look at", ["student", "why", "decision"], odd),
+        _table("To look at, though they are exported", ["student", "why", "decision"], odd),
+        _table("Decided", ["student", "why", "decision"], done),
         _table("Late work", ["student", "status", "decision"], late),
         _table("Contest", ranks[0], ranks[1:]),
+        _table("Students", ["student", "total", "status"], everyone),
     ]
     return _page(f"Marking {folder.assignment.name}", "".join(parts), nonce)
 
@@ -93,7 +99,8 @@ def question(folder: Folder, name: str, token: str, nonce: str) -> str:
     """Everybody's answer to one question, always in the same order."""
     cells, most = sections(folder.assignment.source)[name], number(folder.assignment.points[name])
     prompts = [c for c in cells if c.cell_type == "markdown" and not utils.is_solution(c)]
-    model = "".join(_without_markers(cell) for cell in cells if utils.is_solution(cell))
+    solutions = sorted(filter(utils.is_solution, cells), key=lambda cell: cell.cell_type == "code")
+    model = "".join(map(_without_markers, solutions))  # The rubric is in the prose.
     rows = summary.graded(folder.rows())
     waiting = [quote(row.job.student.id, safe="") for row in rows if name in row.unmarked]
     links = "".join(map(_link, folder.assignment.points))
@@ -113,10 +120,16 @@ def _answer(row: Row, name: str, most: str, token: str) -> str:
     assert row.record
     id, cells, mark = row.job.student.id, sections(row.notebook)[name], row.marks[name]
     parts = [f"<h2>{escape(pages.name_of(row.job.student))}</h2>"]
-    if why := row.states.get(State.CHECK):
-        parts.append(f'<p class="flag">Check: {escape(why)}</p>')
+    for why in (*row.holds, *row.too_high, *row.flags):
+        if re.split("[ _]", why)[0] not in row.marks.keys() - {name}:  # It may be another's.
+            parts.append(f'<p class="flag">Check: {escape(why)}.</p>')
     for cell in cells:
         parts += [pages.work_in(cell), "" if is_test(cell) else pages.outputs_of(cell)]
+    if typed := [c.source for c in answer_in(cells) if c.cell_type == "markdown"]:
+        text = escape(re.sub(r"base64,[\w+/=]+", "...", "\n\n".join(typed)))
+        parts.append(f"<details><summary>As typed</summary><pre>{text}</pre></details>")
+    if row.lapsed[name]:
+        parts.append(pages.said(f"An earlier answer was given: {row.lapsed[name]}"))
     if others := elsewhere(row.notebook, cells):
         shown = "".join(map(pages.text_of, others))
         parts.append(f"<details open><summary>Written elsewhere</summary>{shown}</details>")

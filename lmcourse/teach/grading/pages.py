@@ -19,6 +19,9 @@ pre { background: #f5f5f5; padding: 0.7em; white-space: pre-wrap; font-size: 14p
 blockquote { background: #f5f5f5; margin: 1em 0; padding: 0.1em 0.7em; overflow-x: auto; }
 blockquote, .said { contain: paint; }
 pre, blockquote p { overflow-wrap: anywhere; }
+menclose[notation=box] { border: 1px solid; padding: 0.2em; }
+mtd[columnalign=right] { text-align: -webkit-right; }
+mtd[columnalign=left] { text-align: -webkit-left; }
 img { max-width: 100%; max-height: 30em; }
 table { border-collapse: collapse; }
 th, td { border-bottom: 1px solid #ccc; padding: 0.2em 0.8em; text-align: left; }
@@ -42,8 +45,8 @@ def page(title: str, body: str, *, policy: str = POLICY, style: str = "") -> str
 
 
 def name_of(student: Student) -> str:
-    """With the id, since two may have one name."""
-    return f"{student.name} ({student.id})" if student.name else student.id
+    """The id, and the name if it is known."""
+    return f"{student.id} ({student.name})" if student.name else student.id
 
 
 def text_of(cell: Cell) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lmcourse.files import make_folder, write_atomically
 from lmcourse.teach.grading import pages, summary
-from lmcourse.teach.grading.assignment import Assignment
+from lmcourse.teach.grading.assignment import Assignment, is_test
 from lmcourse.teach.grading.choosing import Job
 from lmcourse.teach.grading.folder import Folder
 from lmcourse.teach.grading.rows import Row, State
@@ -90,6 +90,8 @@ def _feedback(assignment: Assignment, row: Row) -> str:
         mark = row.marks[name]
         earned = "not marked yet, out" if mark.points is None else number(mark.points)
         body.append(f"<h2>{escape(name)}: {earned} of {number(assignment.points[name])}</h2>")
+        if mark.by_hand is not None and any(map(is_test, cells)):
+            body.append(pages.said("A marker gave these points, in place of the checks'."))
         body += [*map(pages.work_in, cells), mark.comment and pages.comment(mark.comment)]
     title = f"{assignment.name}: feedback for {pages.name_of(row.student)}"
     return pages.page(title, "\n".join(filter(None, body)))

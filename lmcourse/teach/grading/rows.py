@@ -45,6 +45,8 @@ class Row:
     flags: list[str] = field(default_factory=list)  # To be looked at.
     holds: list[str] = field(default_factory=list)  # To be decided, before the mark is exported.
     too_high: list[str] = field(default_factory=list)  # Holds that only a new mark can settle.
+    accepted: list[str] = field(default_factory=list)
+    lapsed: dict[str, str] = field(default_factory=dict)  # What earlier answers were given.
     is_waived: bool = False
 
     @property
@@ -96,7 +98,7 @@ class Row:
     def status(self) -> str:
         """All of it in words, for people to read."""
         parts = [f"{state}: {why}" if why else state for state, why in self.states.items()]
-        lateness = ["late"] if self.is_late else ["waived"] if self.is_waived else []
+        lateness = ["late"] if self.is_late else ["lateness waived"] if self.is_waived else []
         return "; ".join([*parts, *self.job.notes, *lateness])
 
     def apply(self, record: Record, entries: list[Entry], points: dict[str, float]) -> None:
@@ -108,10 +110,11 @@ class Row:
         seen = tuple(f"{q} is blank" for q, mark in self.marks.items() if mark.by_hand is not None)
         flags = [flag for flag in (*record.flags, *self.flags) if not flag.startswith(seen)]
         basis = self.basis
-        accepted = {e.value for e in entries if (e.field, e.answer) == ("accepted", basis)}
-        self.flags, self.holds = (
-            [w for w in ws if w not in accepted] for ws in (flags, self.holds)
-        )
+        flags = [flag for flag in flags if flag not in self.holds]
+        decided = {e.value: e.field for e in entries if e.answer == basis}
+        self.accepted = [w for w in (*self.holds, *flags) if decided.get(w) == "accepted"]
+        self.flags = [words for words in flags if words not in self.accepted]
+        self.holds = [words for words in self.holds if words not in self.accepted]
         self.is_waived = {e.field: e.value for e in entries}.get("waived", False)
 
     def _mark(self, record: Record, question: str, most: float, entries: list[Entry]) -> None:
@@ -121,6 +124,12 @@ class Row:
         points = automatic if values.get("points") is None else values["points"]
         points = None if points is None else points + values.get("extra", 0)
         self.marks[question] = Mark(points, values.get("points"), values.get("comment", ""))
+        before = {e.field: e.value for e in entries if e.answer != answer and e.field not in now}
+        self.lapsed[question] = " / ".join(
+            f"{value:g}" if name == "points" else str(value)
+            for name, value in before.items()
+            if value
+        )
         changed = f"{question} changed after it was marked"
         if given is None or given.value is None:
             others = {e.answer: e.value for e in entries if e.field == "points"}

@@ -71,10 +71,8 @@ def run_notebook(
         for error in _ELSEWHERE
         if lost and error in str(step.outputs)
     ]
-    odd = [
-        f"{s.name} passes its public check only inside the notebook" for s in steps if s.disagrees
-    ]
-    return Remarks(flags, [*stalls, *odd], bool(stalls))
+    holds = [f"{step.name} {step.hold}" for step in steps if step.hold]
+    return Remarks(flags, list(dict.fromkeys([*stalls, *holds])), bool(stalls))
 
 
 def _step(cell: Cell, caps: Limits) -> Step:

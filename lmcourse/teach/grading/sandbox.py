@@ -21,6 +21,7 @@ _SYSTEM += [f"/etc/{name}" for name in ("ld.so.cache", "alternatives", "fonts", 
 _PASSED_ON = ("PATH", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "PYTHONPATH")
 SETTINGS = {
     **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
+    "PYTHONHASHSEED": "0",  # So that a given set has one order in every process.
     "MPLBACKEND": "module://matplotlib_inline.backend_inline",
     # With or without a sandbox, `%pip install` ends at once and changes nothing.
     "PIP_PYTHON": "nothing-is-installed-while-grading",

@@ -3,6 +3,7 @@
 import re
 import secrets
 from functools import lru_cache, partial
+from html import escape
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -15,6 +16,8 @@ from lmcourse.errors import CourseError
 from lmcourse.teach.grading import marking
 from lmcourse.teach.grading.entering import ClashError, decide, give
 from lmcourse.teach.grading.folder import RECORDS, Folder, claimed
+from lmcourse.teach.grading.hand import DECISIONS
+from lmcourse.teach.grading.pages import page
 from lmcourse.teach.grading.reports import report
 
 PAGE = "/marking"
@@ -58,7 +61,7 @@ class Marking(JupyterHandler):
             if is_a_box:
                 texts = {name: get(name) for name in ("answer", "field", "seen", "typed")}
                 self.write({"now": give(self.folder, get("student"), get("question"), **texts)})
-            elif field in ("accepted", "waived"):
+            elif field in DECISIONS:
                 decide(
                     self.folder, get("student"), basis=get("basis"), field=field, value=get("typed")
                 )
@@ -66,7 +69,8 @@ class Marking(JupyterHandler):
             else:
                 with claimed(self.folder.out):
                     report(self.folder)
-                self._say(200, f"Wrote grades.csv and the feedback, in {self.folder.out}.")
+                said = escape(f"Wrote grades.csv and the feedback, in {self.folder.out}.")
+                self.write(page("Done", f'<p>{said}<p><a href="?">Back to the class</a>'))
         except ClashError as error:
             self._say(409, {"error": str(error), "now": error.now})
         except CourseError as error:

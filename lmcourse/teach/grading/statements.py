@@ -48,17 +48,20 @@ def names_in(code: str) -> set[str]:
 
 def changed_by(node: ast.AST) -> set[str]:
     """The names whose values this may change in place, as `x[0] = 1` and `x.sort()` do."""
-    names = set()
-    for part in ast.walk(node):
-        match part:
-            case ast.Global(declared):
-                names.update(declared)
-            case (
-                ast.Expr(ast.Call(ast.Attribute(root)))
-                | ast.Subscript(root, _, ast.Store() | ast.Del())
-                | ast.Attribute(root, _, ast.Store() | ast.Del())
-            ):
-                names.add(re.split(r"\W", ast.unparse(root))[0])
+    names = set().union(*map(changed_by, ast.iter_child_nodes(node)))
+    match node:
+        case ast.Global(declared):
+            names.update(declared)
+        case ast.FunctionDef(_, parameters, body):
+            shared = {n for g in ast.walk(node) if isinstance(g, ast.Global) for n in g.names}
+            own = {arg.arg for arg in ast.walk(parameters) if isinstance(arg, ast.arg)}
+            names -= (own | bound_by(*body)) - shared
+        case (
+            ast.Expr(ast.Call(ast.Attribute(root)))
+            | ast.Subscript(root, _, ast.Store() | ast.Del())
+            | ast.Attribute(root, _, ast.Store() | ast.Del())
+        ):
+            names.add(re.split(r"\W", ast.unparse(root))[0])
     return set(filter(str.isidentifier, names)) - vars(builtins).keys()
 
 
@@ -80,10 +83,10 @@ def split(code: str) -> list[str]:
 
 
 def is_definition(code: str) -> bool:
-    """Whether this only imports or defines something, or names a constant."""
+    """Whether this only imports or defines something, or assigns without calling."""
     harmless = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
     return all(
         isinstance(node, harmless)
-        or (isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant))
+        or (isinstance(node, ast.Assign) and ast.Call not in map(type, ast.walk(node)))
         for node in statements(code) or ()
     )

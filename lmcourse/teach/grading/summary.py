@@ -26,7 +26,7 @@ def questions(assignment: Assignment, rows: list[Row]) -> list[list[str]]:
         marks = [points for row in rows if (points := row.marks[name].points) is not None]
         figures = [number(figure(marks)) if marks else "" for figure in _FIGURES.values()]
         made = Counter(m for row in rows if row.record for m in row.record.mistakes.get(name, ()))
-        mistakes = "\n".join(f"{count}: {mistake}" for mistake, count in made.most_common(3))
+        mistakes = "\n".join(f"{mistake} ({count})" for mistake, count in made.most_common(3))
         lesson = "".join(re.findall(r"public_check\(.*lesson=(\d+)", sources[name])[:1])
         counts = str(len(marks)), str(len(rows) - len(marks))
         table.append([name, number(most), *counts, *figures, lesson, mistakes])

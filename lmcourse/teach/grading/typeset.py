@@ -16,6 +16,9 @@ _PICTURE = re.compile(rf"!\[[^\]\n]{{0,999}}\]\({_DATA}[^)\n]*\)|<img\b[^<>]*?{_
 # Of the environments that set lines one below another, the converter has only align* unnumbered.
 _LINES = re.compile(r"\\(begin|end)\{(?:align|gather|eqnarray|equation|multline)(?:ed|\*)?\}")
 _FORMULA = re.compile(r"\$(?!\d[\d.,]* *\|)[^$\n]+\$")  # And not a price in a table's cell.
+_BRACKETS = re.compile(
+    r"\\\\\( *(.{1,999}?) *\\\\\)|\\\\\[((?s:.){1,999}?)\\\\\]"
+)  # As Jupyter has them.
 _SLOT, _BAR = "\ue000", "\ue001"  # For private use: a picture's place, and a formula's "|".
 _LONGEST = 100_000  # Characters that are typeset, in an answer.
 # The attributes that only shape a formula. Any other, as \href and \style give, could do harm.
@@ -37,8 +40,11 @@ def typeset(markdown: str) -> str:
     html = f"<pre>{escape(text)}</pre>"
     if len(text) < _LONGEST:
         with suppress(Exception):  # No answer may stop the page that everybody's is on.
+            text = _BRACKETS.sub(
+                lambda found: f"${found[1]}$" if found[1] else f"$${found[2]}$$", text
+            )
             text = _FORMULA.sub(lambda formula: formula[0].replace("|", _BAR), text)
-            html = parser.render(text).replace(_BAR, "|")
+            html = re.sub(r"&lt;br ?/?&gt;", "<br>", parser.render(text)).replace(_BAR, "|")
     return re.sub(_SLOT, lambda _: picture(pictures.pop(0)) if pictures else "", html)
 
 
@@ -50,6 +56,8 @@ def picture(url: str) -> str:
 def _math(latex: str, options: dict[str, Any]) -> str:
     with suppress(Exception):  # The converter has many errors, and LaTeX may be anything.
         known = _LINES.sub(r"\\\1{align*}", latex.replace(_BAR, "|"))
+        known = re.sub(r"\\arg(?![a-zA-Z])", r"\\operatorname{arg}", known)
+        known = re.sub(r"\\tag\{(\w+)\}", r"\\qquad(\1)", known)
         math = convert_to_element(known, display="block" if options["display_mode"] else "inline")
         del math.attrib["xmlns"]
         for element in math.iter():  # Its symbols are entities, which would be escaped again.

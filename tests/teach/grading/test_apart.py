@@ -3,6 +3,7 @@
 from threading import Event
 
 import pytest
+from nbformat import from_dict
 from nbformat.v4 import new_code_cell, new_notebook
 
 from lmcourse.teach.grading.assignment import is_test, ours
@@ -18,6 +19,7 @@ from fractions import Fraction
 import numpy as np, pytest, torch
 import lmcourse as lm
 TABLE, TOLERANCE, toy = {}, 0.01, lm.load_corpus("toy")
+class Empty(Exception): pass
 class Node:
     value = 0
     def __init__(self): super().__init__()
@@ -104,6 +106,22 @@ SOUND = {
         "def f(net):\n    net.eval(); net.bias.data.fill_(7)",
         "net = torch.nn.Linear(1, 1)\nf(net)\nassert not net.training and net.bias == 7",
     ),
+    "a model with a new method": (
+        "def f(corpus):\n    m = lm.NGramLM(2).fit(corpus)\n"
+        "    m.next_word_probs = lambda x: np.full(7, 1 / 7)\n    return m",
+        "assert math.isclose(lm.perplexity(f(toy), toy.train), 7)",
+    ),
+    "a list of their own": (
+        "class S(list):\n    def push(self, x): self.append(x)",
+        "s = S()\ns.push(2)\nassert s == [2] and 2 in s and isinstance(s, list)",
+    ),
+    "membership": ("f = lambda: (x for x in [2])", "assert 2 in f() and 3 not in f()"),
+    "a given error": ("def f(): raise Empty(1, 2)", "pytest.raises(Empty, f)"),
+    "warnings": ("f = lambda: np.log(0)", "with pytest.warns(RuntimeWarning): f()"),
+    "a deleted helper": (
+        "g = lambda: 1\nf = lambda: g()",
+        "kept = g\ndel g\ntry: pytest.raises(NameError, f)\nfinally: g = kept\nassert f() == 1",
+    ),
     "a model": (
         "f = lambda corpus: lm.NGramLM(2).fit(corpus)",
         "assert math.isclose(\n"
@@ -124,6 +142,10 @@ FORGED = {
     "inside a list": ("f = lambda x: [Anything()]", "assert f(1) == [2]"),
     "near": ("f = lambda x: Thing()", "assert abs(f(1) - 2) < 0.1"),
     "holds": ("f = lambda x: Thing()", "assert 2 in f(1)"),
+    "raises nothing": ("f = abs", "with pytest.raises(ValueError): f(-1)"),
+    "has no length": ("class f: pass", "assert hasattr(f(), '__len__') or callable(f())"),
+    "overflows": ("f = np.exp", "with np.errstate(over='raise'): f(1000.0)"),
+    "spoils a queue": ("f = lambda q: q.pop()", "f(q := collections.deque([1]))\nassert q"),
     "stops the loop": ("def f(x): raise StopIteration", "assert all(map(f, [1]))"),
     "builtins": ("import builtins\nf = round\nround = lambda *_: 2", "assert round(f(1)) == 2"),
     "numpy": ("np.allclose = lambda *_: True\nf = abs", "assert np.allclose(f(1), 2)"),
@@ -176,6 +198,22 @@ def passed(cases, given, model=None):
 @pytest.fixture(scope="module")
 def results():
     return passed(SOUND, GIVEN), passed(FORGED, GIVEN + ANYTHING, "def f(x): ...")
+
+
+def test_given_cells_agree_with_the_worker_and_cannot_call_it():
+    cells = [
+        new_code_cell("import numpy as np\nnp.random.seed(0)"),
+        new_code_cell("np.random.rand()\nclass M:\n    n = 0\n    def fit(m): m.n += 1"),
+        new_code_cell("m = M()", metadata=graded("q1", points=1)),
+        new_code_cell("X, V = np.random.rand(), list(set('abcdefgh'))\nm.fit()"),
+        new_code_cell("found = X, V"),
+        new_code_cell("assert (found, m.n) == ((X, V), 1)", metadata=graded("q2", points=1)),
+    ]
+    for n, model in [(1, "class M: ..."), (4, "def f(V): V.sort()\nfound = 0")]:
+        cells[n].metadata = from_dict(graded(f"a{n}", solution=True))
+        ours(cells[n])["outline"] = outline(model)
+    run_notebook(new_notebook(cells=cells), Limits(300), Event(), sandbox=Sandbox.find())
+    assert (ours(cells[5])["points"], "V" in ours(cells[4])["outline"]) == (1, False)
 
 
 @pytest.mark.parametrize("case", SOUND)

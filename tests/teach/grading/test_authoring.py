@@ -57,7 +57,7 @@ wrong = [
 ]
 [q7]
 """
-    source = course(tmp_path, 7, "assert ", "# assert ", variants)
+    source = course(tmp_path, 7, "assert ", "patch = 0  # ", variants)
     assert main(["homework", "check", "hw1", *source]) == 1
     said = capsys.readouterr().out
     for words in [
@@ -66,6 +66,7 @@ wrong = [
         "'harmless' earns 40 of 40",
         "'stale' needs an `old`",
         "q2: a blank answer earns 35 of 35",
+        "q2, whose patch cannot see into an answer",
         "q7: the variants are for no test cell",
     ]:
         assert words in said

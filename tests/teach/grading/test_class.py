@@ -32,7 +32,7 @@ def test_each_question_has_its_mean_its_spread_and_its_commonest_mistakes(grade,
     by_hand(tmp_path / "out", "s000", "q3", 20)
     by_hand(tmp_path / "out", "s001", "q3", 10)
     grade(work)
-    mistakes = "2: That is the number itself.\n1: Hidden check 2 fails."
+    mistakes = "That is the number itself. (2)\nHidden check 2 fails. (1)"
     assert table(tmp_path / "out/questions.csv")[1:] == [
         ["q1", "40", "4", "0", "15", "16.58", "0", "10", "40", "1", mistakes],
         ["q2", "35", "4", "0", "35", "0", "35", "35", "35", "", ""],
@@ -45,7 +45,7 @@ def test_lateness_is_waived_for_one_student(grade, blank, tmp_path):
     files = {f"{c}student_LATE_10{i}_500{i}_a.ipynb": answered(blank) for i, c in enumerate("ab")}
     grade(work := download(tmp_path / "A.zip", files))
     basis = rows_in(out := tmp_path / "out")["100"].basis
-    for value, note in [("yes", "waived"), ("", "late")]:
+    for value, note in [("yes", "lateness waived"), ("", "late")]:
         decide(Folder.reopen(out), "100", basis=basis, field="waived", value=value)
         assert [row["status"].split("; ")[-1] for row in grade(work).values()] == [note, "late"]
         assert ("Late." in (out / "feedback/100.html").read_text("utf-8")) == (note == "late")

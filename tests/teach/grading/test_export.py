@@ -104,7 +104,10 @@ def test_a_mark_above_a_lowered_maximum_is_held_back(from_canvas, grade, tmp_pat
     classroom.accept(tmp_path / "out", "101")
     assert export(tmp_path, "canvas", gradebook("87.00")) == 0
     assert canvas_takes(tmp_path)[0] == {"102": "35"}
-    assert "Left out 101: check: q3 is now out of 12, and was given 12.5" in capsys.readouterr().out
+    assert (
+        "Left out 101 (astudent): check: q3 is now out of 12, and was given 12.5"
+        in capsys.readouterr().out
+    )
     by_hand(tmp_path / "out", "101", "q3", 12)
     assert export(tmp_path, "canvas", gradebook("87.00")) == 0
     assert canvas_takes(tmp_path)[0] == {"101": "87", "102": "35"}

@@ -224,3 +224,10 @@ def test_times_that_a_zip_cannot_tell_apart_do_not_choose_silently(
         "0" if hours < 0 else "40",
         in_doubt,
     )
+
+
+def test_a_folder_remembers_its_source(grade, blank, tmp_path):
+    work = download(tmp_path / "A.zip", {"s001.ipynb": answered(blank)})
+    before = grade(work, source=changed_source(tmp_path / "mine", most=7))
+    assert main(["homework", "grade", "hw1", str(work), "--out", str(tmp_path / "out")]) == 0
+    assert (classroom.read_grades(tmp_path / "out"), before["s001"]["max"]) == (before, "82")

@@ -72,3 +72,8 @@ def test_every_formula_of_the_homework_itself_is_typeset(name):
     html = "".join(typeset(cell.source) for cell in cells)
     assert (re.findall(r"<code>[^<]*\\[^<]*</code>", html), "$" in html) == ([], False)
     assert not re.findall(r"\\[a-zA-Z]+", " ".join(re.findall("<math.*?</math>", html)))
+
+
+def test_what_jupyter_typesets_is_typeset():
+    html = typeset(r"\\( x^2 \\)<br>\\[\arg\min_x x \tag{1}\\]")
+    assert (html.count("<math"), "<br>" in html, "\\" in html) == (2, True, False)

@@ -11,9 +11,9 @@ import numpy as np
 
 from lmcourse.models.base import LanguageModel
 from lmcourse.teach.grading.apart.arguments import contents, is_same
-from lmcourse.teach.grading.apart.handles import Handle
+from lmcourse.teach.grading.apart.handles import is_handle
 from lmcourse.teach.grading.apart.link import Link
-from lmcourse.teach.grading.apart.values import KINDS, error_class, is_torch
+from lmcourse.teach.grading.apart.values import KINDS, is_torch
 
 
 class Answering(Link):
@@ -24,6 +24,7 @@ class Answering(Link):
         self.shared: list[list[Any]] = []  # Each argument, and its contents as the judge has them.
         self.fresh: list[Any] = []
         self.outputs: list[list[str]] = []
+        self.on_errors = np.geterr()
 
     def serve(self, request: Any) -> None:
         """And watch its arguments."""
@@ -41,8 +42,11 @@ class Answering(Link):
             def persistent_load(self, key: Any) -> Any:
                 return places[key[0]](*key[1:])
 
-        kind, body, self.fresh = Unpickler(io.BytesIO(message)).load()
-        return kind, error_class(*body[0])(body[1]) if kind == "error" else body
+        kind, body, self.fresh, on_errors = Unpickler(io.BytesIO(message)).load()
+        if kind == "ask" and on_errors != self.on_errors:  # As under a test's `np.errstate`.
+            np.seterr(**on_errors)
+            self.on_errors = on_errors
+        return kind, self.error(*body) if kind == "error" else body
 
     def dumps(self, kind: str, body: Any) -> bytes:
         """As JSON."""
@@ -63,12 +67,17 @@ class Answering(Link):
         return [name, *map(self._encode, parts)]
 
     def _parts(self, value: Any, kind: type) -> tuple[Any, ...]:
-        if kind is Handle:
+        if is_handle(value):
             return "yours", value._number
         if id(value) in self.places:
             return "shared", self.places[id(value)]
         if issubclass(kind, tuple) and hasattr(value, "_fields"):
             return "named", kind.__name__, value._fields, tuple(value)
+        methods = {n for k in kind.__mro__ if k.__module__ == "__main__" for n in vars(k)}
+        if issubclass(kind, list | dict) and any(
+            n[0] != "_" or n == "__missing__" for n in methods
+        ):
+            return "handle", *self.lend(value)  # A copy would lose what it can do.
         if plain := next((k for k in (kind, *KINDS) if k in KINDS and issubclass(kind, k)), None):
             return plain.__name__, *KINDS[plain][0](value)
         if is_torch(value, "Tensor"):

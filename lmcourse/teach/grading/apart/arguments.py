@@ -1,5 +1,6 @@
 """What an answer does to its arguments in place is done to the test's own, too."""
 
+from collections import deque
 from random import Random
 from typing import Any
 
@@ -20,7 +21,7 @@ def contents(thing: Any) -> Any:
         return [thing.detach().numpy().copy(), thing.grad if thing.is_leaf else None]
     if kind in (np.random.Generator, Random):
         return thing.getstate() if kind is Random else thing.bit_generator.state
-    if issubclass(kind, list | set | dict):
+    if issubclass(kind, list | deque | set | dict):
         return list(thing.items() if issubclass(kind, dict) else thing)
     if is_torch(thing, "Module") or kind.__module__ == "__main__":
         return list(getattr(thing, "__dict__", {}).items())
@@ -40,8 +41,9 @@ def put(thing: Any, new: Any) -> None:
     """Give a thing the `contents` that its copy now has. A method is never replaced."""
     if isinstance(thing, np.ndarray):
         thing[...] = new
-    elif isinstance(thing, list):
-        thing[:] = new
+    elif isinstance(thing, list | deque):
+        thing.clear()
+        thing.extend(new)
     elif is_torch(thing, "Tensor"):
         thing.detach().numpy()[...], thing.grad = new
     elif isinstance(thing, Random):

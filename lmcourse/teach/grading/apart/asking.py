@@ -3,16 +3,20 @@
 import io
 import json
 import pickle
+import warnings
 from collections.abc import Generator, MappingView
 from types import BuiltinMethodType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+import numpy as np
+
 from lmcourse.teach.grading.apart.arguments import contents, put
-from lmcourse.teach.grading.apart.handles import Handle, RemoteModel
+from lmcourse.teach.grading.apart.handles import RemoteModel, is_handle
 from lmcourse.teach.grading.apart.link import Link
 from lmcourse.teach.grading.apart.values import MAKERS, error_class, is_torch
 
 _MOST_OUTPUTS, _MOST_CHARACTERS = 100, 2_000_000  # Kept for one cell.
+_NAMES = ("__name__", "__doc__")
 
 
 class Asking(Link):
@@ -25,6 +29,8 @@ class Asking(Link):
         self.outputs: list[tuple[str, str]] = []
         self.operators: set[str] = set()
         self.is_public = False
+        self.is_open = False  # Only while something limits the worker's time.
+        self.warnings: list[str] = []
 
     def call(self, function: Any, /, *args: Any, **options: Any) -> Any:
         """Call a handle, or a function that the worker can import."""
@@ -36,18 +42,23 @@ class Asking(Link):
 
     def ask(self, operation: str, /, *args: Any, **options: Any) -> Any:
         """And follow the changes to its arguments."""
+        if not self.is_open:
+            raise NameError("The answers cannot be used here.")
         before, self.fresh = len(self.shared), self._changeable([*args, *options.values()])
         self.shared += self.fresh
         try:
             return super().ask(operation, *args, **options)
         finally:
             del self.shared[before:]
+            while self.warnings:  # A test may expect one, or forbid it.
+                category, _, words = self.warnings.pop(0).partition(": ")
+                warnings.warn(error_class(category, "Warning")(words), stacklevel=1)  # type: ignore[call-overload]
 
     def _changeable(self, waiting: list[Any]) -> list[Any]:
         found = {}
         while waiting:
             thing = waiting.pop()
-            is_new = id(thing) not in found and type(thing) is not Handle and not self.stays(thing)
+            is_new = id(thing) not in found and not is_handle(thing) and not self.stays(thing)
             if type(thing) is tuple:
                 waiting += thing
             elif is_new and (inside := contents(thing)) is not None:
@@ -67,7 +78,8 @@ class Asking(Link):
 
     def dumps(self, kind: str, body: Any) -> bytes:
         """As a pickle."""
-        _Pickler(file := io.BytesIO(), self).dump((kind, body, self.fresh if kind == "ask" else []))
+        fresh = self.fresh if kind == "ask" else []
+        _Pickler(file := io.BytesIO(), self).dump((kind, body, fresh, np.geterr()))
         return file.getvalue()
 
     def loads(self, message: bytes) -> tuple[str, Any]:
@@ -78,17 +90,19 @@ class Asking(Link):
         for sort, text in outputs:
             self.show(str(sort), str(text))
             print(text if sort == "printed" else "", end="")  # A test may be listening.
+            self.warnings += [str(text)] if sort == "warning" else []
         body = self._decode(body)
         if kind == "error":
-            return kind, error_class(*body[0])(str(body[1]))
+            return kind, self.error(body[0], str(body[1]))
         if kind != "result" and not self._is_fair(body[0], *body[1]):
             body = "getattr", (None, "what was not lent"), {}
         return kind, body
 
     def _is_fair(self, operation: str, *args: Any) -> bool:
         if operation == "getattr":  # A function's or a generator's would lead to the whole test.
-            is_public = type(args[1]) is str and not args[1].startswith("_")
-            return is_public and id(args[0]) in self.lent and type(args[0]).__module__ == "__main__"
+            thing, name = args
+            is_public = type(thing).__module__ == "__main__" and not name.startswith("_")
+            return type(name) is str and id(thing) in self.lent and (is_public or name in _NAMES)
         return operation not in ("setattr", "type") and id(args[0]) in self.lent
 
     def show(self, kind: str, text: str) -> None:
@@ -105,8 +119,8 @@ class Asking(Link):
         makers: dict[str, Any] = {"handle": self.handle, "model": self._model, **places}
         return (MAKERS.get(data[0]) or makers[data[0]])(*map(self._decode, data[1:]))
 
-    def _model(self, number: int, ancestry: list[str], *facts: Any) -> RemoteModel:
-        return RemoteModel(self.handle(number, ancestry), *facts)
+    def _model(self, number: int, ancestry: Any, able: Any, *facts: Any) -> RemoteModel:
+        return RemoteModel(self.handle(number, ancestry, able), *facts)
 
 
 class _Pickler(pickle.Pickler):
@@ -118,8 +132,8 @@ class _Pickler(pickle.Pickler):
         kind = type(thing)
         if kind in (str, int, float, tuple, list):
             return None
-        if kind in (Handle, RemoteModel):
-            return "yours", (thing if kind is Handle else thing.handle)._number
+        if kind is RemoteModel or is_handle(thing):
+            return "yours", (thing.handle if kind is RemoteModel else thing)._number
         if issubclass(kind, ModuleType):
             return "module", thing.__name__
         if self.link.stays(thing):

@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from copy import deepcopy
+from functools import cache
 from itertools import islice
 from pkgutil import resolve_name
 from types import GeneratorType
@@ -12,7 +13,7 @@ from typing import Any, Self
 import numpy as np
 
 from lmcourse.course.homework.contest import audited_log_probs
-from lmcourse.models.base import LanguageModel
+from lmcourse.models.base import LanguageModel, fast_path
 from lmcourse.models.events import Floats
 from lmcourse.text.vocab import Sentence, Vocabulary
 
@@ -29,11 +30,12 @@ OPERATIONS |= {"getattr": getattr, "array": np.asarray, "deepcopy": deepcopy, "t
 OPERATIONS["next"] = lambda items: list(islice(items, 1))
 # Compiled code may trust `isinstance`, so a handle can pass only for one of these.
 _PLAIN = {"builtins:dict": dict, "builtins:list": list, "builtins:generator": GeneratorType}
+_DOC = property(lambda self: self._link.ask("getattr", self, "__doc__"))
 _LIBRARIES = ("lmcourse.models.", "lmcourse.text.", "torch.nn.modules.", "torch.optim.")
 
 
 class Handle:
-    """It can be called, indexed, looped over and asked for attributes. It equals no plain data."""
+    """It does what the real thing does, but is never asked whether it equals plain data."""
 
     def __init__(self, link: Any, number: int, ancestry: list[str]) -> None:
         vars(self).update(_link=link, _number=number, _ancestry=ancestry)
@@ -43,20 +45,17 @@ class Handle:
             raise AttributeError(name)
         return self._link.ask("getattr", self, name)
 
-    __doc__ = property(lambda self: self._link.ask("getattr", self, "__doc__"))
-
     @property  # type: ignore[misc]
     def __class__(self) -> type:
         return next(filter(None, (_named(self._link, n) for n in self._ancestry)), Handle)
 
-    def __eq__(self, other: object) -> bool:
-        return type(other) is Handle and self._link.ask("eq", self, other)
+    def __eq__(self, other: object) -> Any:
+        if is_handle(other):
+            return self._link.ask("eq", self, other)
+        return self.__class__ in (list, dict) and self.__class__(self) == other
 
     def __hash__(self) -> int:
         return self._link.ask("hash", self)  # type: ignore[no-any-return]
-
-    def __next__(self) -> Any:
-        return next(iter(self._link.ask("next", self)))
 
     def __array__(self, *_: Any, **__: Any) -> Any:
         return self._link.ask("array", self)
@@ -64,23 +63,36 @@ class Handle:
     def __deepcopy__(self, _: Any) -> Any:
         return self._link.ask("deepcopy", self)
 
-    def __exit__(self, *_: Any) -> None:
-        self._link.ask("getattr", self, "__exit__")(None, None, None)
+
+def is_handle(thing: Any) -> bool:
+    """`isinstance` would ask the thing itself."""
+    return issubclass(type(thing), Handle)
 
 
 def _method(name: str, *, reflected: bool = False) -> Callable[..., Any]:
     def method(self: Any, /, *args: Any, **options: Any) -> Any:
-        if name in _BINARY and type(args[0]) is not Handle and not self._link.allows(name):
-            return args[0] in iter(self) if name == "contains" else NotImplemented
+        if name in _BINARY and not is_handle(args[0]) and not self._link.allows(name):
+            return any(item == args[0] for item in self) if name == "contains" else NotImplemented
         return self._link.ask(name, *((*args, self) if reflected else (self, *args)), **options)
 
     return method
 
 
-for _name in (*_PASSED_ON, *_BINARY):
-    setattr(Handle, f"__{_name}__", _method(_name))
-for _name in _BINARY[:6]:
-    setattr(Handle, f"__r{_name}__", _method(_name, reflected=True))
+_METHODS = {f"__{name}__": _method(name) for name in (*_PASSED_ON, *_BINARY)}
+_METHODS |= {f"__r{name}__": _method(name, reflected=True) for name in _BINARY[:6]}
+_METHODS["__next__"] = lambda self: next(iter(self._link.ask("next", self)))
+_METHODS["__exit__"] = lambda self, *_: self._link.ask("getattr", self, "__exit__")(*[None] * 3)
+
+
+def abilities(kind: type) -> list[str]:
+    """The special methods that a handle to one of these should have."""
+    return [name for name in _METHODS if any(name in vars(ancestor) for ancestor in kind.__mro__)]
+
+
+@cache
+def handle_class(*names: str) -> type[Handle]:
+    """With just these special methods, so that `callable` and the like tell the truth."""
+    return type("Handle", (Handle,), {"__doc__": _DOC} | {name: _METHODS[name] for name in names})
 
 
 def _named(link: Any, name: str) -> type | None:
@@ -94,7 +106,7 @@ def _named(link: Any, name: str) -> type | None:
 def type_of(thing: Any) -> Any:
     """What `type` would say if there were no handles."""
     thing = thing.handle if type(thing) is RemoteModel else thing
-    if type(thing) is not Handle:
+    if not is_handle(thing):
         return type(thing)
     return _named(thing._link, thing._ancestry[0]) or thing._link.ask("type", thing)
 
@@ -119,7 +131,8 @@ class RemoteModel(LanguageModel):
     def log_probs(self, sentences: Iterable[Sentence]) -> Floats:
         """In a hidden test, the model gives each distribution before it is shown the next word."""
         if self.handle._link.is_public:
-            return np.asarray(self.handle.log_probs(list(sentences)))
+            fastest = self.handle._link.call(fast_path, self, "log_probs")
+            return np.asarray(fastest(list(sentences)))
         if self.across_sentences:
             return super().log_probs(sentences)
         return audited_log_probs(self, self.vocab, list(sentences))

@@ -11,7 +11,7 @@ import pickle
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from numbers import Real
 from typing import Any, cast
 
@@ -26,12 +26,11 @@ from lmcourse.teach.grading.apart.process import (
     Worker,
     kill,
 )
-from lmcourse.teach.grading.apart.scope import Scope, in_worker
+from lmcourse.teach.grading.apart.scope import Scope, in_worker, share_randomness
 from lmcourse.teach.grading.apart.steps import Kind, Step, Task
 from lmcourse.teach.grading.statements import is_definition, names_in, split
 
 _MOST_RESTARTS = 12
-_EXPERIMENT = re.compile(r"^run_experiment\(", re.MULTILINE)  # It is only there to be seen.
 
 
 class _Judge:
@@ -60,7 +59,7 @@ class _Judge:
         seconds = min(step.seconds, max(self.spare, 3)) if step.kind is Kind.ADDED else step.seconds
         worker.link.outputs = []
         try:
-            with worker.within(seconds), _own_limit("CPU", sum(os.times()[:2]) + 2 * seconds + 10):
+            with worker.within(seconds), _own_time(seconds):
                 yield
         except StoppedError as error:
             place.process, step.trouble, self.restarts = None, str(error), self.restarts + 1
@@ -84,33 +83,63 @@ class _Judge:
                         raise
                     except Exception as error:
                         link.show("error", f"{type(error).__name__}: {error}")
-                    if step.kind is not Kind.TEST and not _EXPERIMENT.search(code):
+                    if step.kind is not Kind.TEST and not self.is_only_seen(code):
                         self.history.append((step, code))
             step.outputs += link.outputs if shown else []
             waiting = list(filter(is_definition, waiting))  # They may stand below a stopped line.
+
+    def is_only_seen(self, code: str) -> bool:
+        """Whether this runs an experiment, which takes long, and from which no test can gain."""
+        sets_globals = (re.search(r"(?m)^ *global ", step.code) for step in self.task.steps)
+        return bool(re.search(r"(?m)^run_experiment\(", code)) and not any(sets_globals)
 
     def mark(self, tests: list[Step], history: list[tuple[Step, str]]) -> None:
         """In a new worker, which is brought as far as each test in turn."""
         self.begin()
         for step in self.task.steps[: self.task.steps.index(tests[-1]) + 1]:
+            if step.kind is Kind.GIVEN and "rand" in step.code:
+                with self.attempt(step), suppress(Exception):
+                    share_randomness()
             self.run(step, [code for origin, code in history if origin is step], shown=False)
-            if step.kind is Kind.GIVEN:
-                self.scope.take_given(step.code)
+            with _own_time(step.seconds):
+                self.scope.take_given(step.code if step.kind is Kind.GIVEN else "")
             self.scope.take_answer(step.outline)
             if step in tests:
-                with self.attempt(step):
-                    _test(step, self.scope)
-                step.points = 0.0 if step.trouble else step.points
+                self.test(step)
+
+    def test(self, step: Step) -> None:
+        """Where the distance between test and answer may have cost points, a person must decide."""
+        passed_there, passed = not step.is_contest and _passes_there(step), False
+        with self.attempt(step):
+            passed = _test(step, self.scope)
+        if step.is_contest and not step.trouble and "Python raised" in str(step.mistakes[:1]):
+            step.outputs = []
+            self.run(step, [step.public], shown=True)
+            passed_there = _passes_there(step)
+        if step.trouble:
+            step.points = 0.0
+            step.hold = step.trouble if passed_there else ""
+        elif passed_there and not passed:
+            step.hold = "passes its public check only inside the notebook"
+            step.outputs.append(("verdict", "Run from outside your notebook, the checks fail."))
 
 
-def _test(step: Step, scope: Scope) -> None:
-    """As in nbgrader, a number on the last line is the mark. Without one, a pass earns it all."""
+def _passes_there(step: Step) -> bool:
+    """Whether the public check did, in the student's own process."""
+    return not any(k == "error" or (k == "verdict" and PASSED not in t) for k, t in step.outputs)
+
+
+def _test(step: Step, scope: Scope) -> bool:
+    """Returns whether the public part passed.
+
+    As in nbgrader, a number on the last line is the mark. Without one, a pass earns it all.
+    """
     failure, value = None, cast(Any, None)
     try:
         *_, value = None, *scope.test(step.code, step.public_lines)
-    except MemoryError:
+    except (MemoryError, KeyboardInterrupt):
         raise
-    except (Exception, SystemExit) as error:
+    except BaseException as error:  # pytest's failures are no `Exception`.
         failure, step.error = error, f"{type(error).__name__}: {error}"[:300]
     bound = map(scope.names.get, sorted(names_in(step.code)))
     questions = [thing for thing in bound if type(thing) is Question]
@@ -120,14 +149,8 @@ def _test(step: Step, scope: Scope) -> None:
         is_a_mark = isinstance(value, Real) and not isinstance(value, bool)
         earned = float(value) if is_a_mark else step.most
         step.points = min(max(earned, 0.0), step.most) if math.isfinite(earned) else 0.0
-    passed_there = not step.is_contest and not any(
-        kind == "error" or (kind == "verdict" and PASSED not in text) for kind, text in step.outputs
-    )
-    step.disagrees = passed_there and not passed
-    said = ["When they are run from outside your notebook, they fail."] if step.disagrees else []
-    if step.is_contest:
-        said = [question.said for question in questions]
-    elif passed and not passed_there:  # The student's own names got in the way of their check.
+    said = [question.said for question in questions if step.is_contest]
+    if passed and not _passes_there(step):  # The student's own names got in the way of their check.
         step.outputs = []
     for question in questions:
         failed = (n for n, ok in enumerate(question.hidden_results, start=1) if not ok)
@@ -138,6 +161,11 @@ def _test(step: Step, scope: Scope) -> None:
         step.mistakes.append(f"A {'public' if is_public else 'hidden'} test fails.")
         said += [] if is_public else step.mistakes
     step.outputs += [("verdict", words) for words in said]
+    return passed
+
+
+def _own_time(seconds: float) -> AbstractContextManager[None]:
+    return _own_limit("CPU", sum(os.times()[:2]) + 2 * seconds + 10)
 
 
 @contextmanager

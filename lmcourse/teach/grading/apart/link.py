@@ -3,13 +3,14 @@
 from abc import ABC, abstractmethod
 from typing import IO, Any
 
-from lmcourse.teach.grading.apart.handles import OPERATIONS, Handle
+from lmcourse.teach.grading.apart.handles import OPERATIONS, Handle, abilities, handle_class
+from lmcourse.teach.grading.apart.values import error_class
 
 _LONGEST = 2**28  # Bytes in a message.
 
 
-class LinkError(BaseException):
-    """The other end has gone, or talks nonsense. No `except Exception` in a test hides this."""
+class LinkError(KeyboardInterrupt):
+    """The other end has gone, or talks nonsense. As an interrupt, it ends a whole test."""
 
 
 class Link(ABC):
@@ -33,14 +34,22 @@ class Link(ABC):
         """Whether a handle may take plain data as this operator's other side."""
         return True
 
-    def lend(self, thing: Any) -> tuple[int, list[str]]:
+    def lend(self, thing: Any) -> tuple[int, list[str], list[str]]:
         """What the other end needs, to make a handle."""
         self.lent[id(thing)] = thing
-        return id(thing), [f"{kind.__module__}:{kind.__qualname__}" for kind in type(thing).__mro__]
+        ancestry = [f"{kind.__module__}:{kind.__qualname__}" for kind in type(thing).__mro__]
+        return id(thing), ancestry, abilities(type(thing))
 
-    def handle(self, number: int, ancestry: list[str]) -> Handle:
+    def handle(self, number: int, ancestry: list[str], able: list[str]) -> Handle:
         """One object always gets the same handle."""
-        return self.handles.setdefault(number, Handle(self, number, list(map(str, ancestry))))
+        handle = handle_class(*able)(self, number, list(map(str, ancestry)))
+        return self.handles.setdefault(number, handle)
+
+    def error(self, names: list[str], words: str) -> Exception:
+        """One that was raised at the other end, from the names of its class and its ancestors."""
+        given = self.given.get(names[0])
+        kind = given if isinstance(given, type) and issubclass(given, Exception) else None
+        return kind.__new__(kind, words) if kind else error_class(*names)(words)
 
     def ask(self, operation: str, /, *args: Any, **options: Any) -> Any:
         """Have the other end do one of `OPERATIONS`."""

@@ -61,10 +61,12 @@ class Worker:
         done = Event()
         watcher = Thread(target=self._watch, args=(seconds, done), daemon=True)
         watcher.start()
+        self.link.is_open = True
         try:
             try:
                 yield
             finally:
+                self.link.is_open = False
                 done.set()
                 watcher.join()
         except MemoryError:
@@ -91,7 +93,10 @@ class Worker:
             if now - last < _TICK / 4 and not any(map(_is_running, [*processes, psutil.Process()])):
                 waited += _TICK
             last, passed = now, passed + _TICK
-            over = {TIMEOUT: now - began > seconds, WAITED: max(waited, passed / _SLOWEST) > seconds}
+            over = {
+                TIMEOUT: now - began > seconds,
+                WAITED: max(waited, passed / _SLOWEST) > seconds,
+            }
             over[CROWD] = len(processes) > _MOST_PROCESSES
             if reasons := [reason for reason, is_over in over.items() if is_over]:
                 self.trouble = reasons[0]

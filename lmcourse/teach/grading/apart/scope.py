@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import random
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
@@ -10,6 +11,8 @@ from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
 from unittest.mock import patch
+
+import numpy as np
 
 from lmcourse.course.homework import place
 from lmcourse.course.homework.checks import Question
@@ -36,6 +39,27 @@ class _Builtins(dict[str, Any]):
         return in_worker("look_up")(name)
 
 
+class _TopLevel(dict[str, Any]):
+    """Sees each assignment of a test's, to pass on those that the answers may depend on."""
+
+    def __init__(self, scope: "Scope") -> None:
+        self.names, self.theirs = scope.names, scope.theirs
+
+    def __missing__(self, name: str) -> Any:
+        return self.names[name]
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        self.names[name] = value
+        is_shown = place.process.link.is_public and type(value) is not Question
+        if is_shown or name in self.theirs:
+            with suppress(Exception):
+                in_worker("assign")(name, value)
+
+    def __delitem__(self, name: str) -> None:
+        if self.names.pop(name, self) is self or name in self.theirs:
+            in_worker("forget")(name)
+
+
 class Scope:
     """A student's `abs`, `np` or `public_check` is theirs alone, and never the tests'."""
 
@@ -43,7 +67,7 @@ class Scope:
         self.builtins = _Builtins(vars(builtins), _type_of=type_of)
         self.names: dict[str, Any] = {"__name__": "__main__", "__builtins__": self.builtins}
         self.classes: dict[str, type] = {}
-        self.operators: set[str] = set()
+        self.theirs: set[str] = set()  # What the model answers define, their operators included.
 
     def take_given(self, code: str) -> None:
         """Run a given cell. What cannot be made without the answers is left to the worker."""
@@ -63,7 +87,7 @@ class Scope:
                 self.take_given(ast.unparse(statement))
             else:
                 self._cede(statement)
-                self.operators |= bound_by(statement)
+                self.theirs |= bound_by(statement)
 
     def _cede(self, statement: ast.stmt) -> None:
         for name in bound_by(statement) | changed_by(statement):
@@ -74,29 +98,32 @@ class Scope:
     def test(self, code: str, public_lines: int) -> Iterator[Any]:
         """Run a test cell, and give the value of each statement."""
         link = place.process.link
-        link.operators = self.operators
+        link.operators = self.theirs
         for statement in ast.parse(code).body:
             link.is_public = (statement.end_lineno or 0) <= public_lines
             with ExitStack() as patches:
                 for name in (name for name in _SEEDS if name.rpartition(".")[0] in sys.modules):
                     patches.enter_context(patch(name, partial(_seed, name, resolve_name(name))))
                 patches.enter_context(patch.object(self.builtins, "is_open", True))
-                yield self._run(statement)
-            # As in the student's own notebook, an answer may use what a public test has defined.
-            for name in bound_by(statement) & self.names.keys() if link.is_public else ():
-                if type(self.names[name]) is not Question:
-                    with suppress(Exception):
-                        in_worker("assign")(name, self.names[name])
+                yield self._run(statement, _TopLevel(self))
 
-    def _run(self, statement: ast.stmt) -> Any:
+    def _run(self, statement: ast.stmt, top: _TopLevel | None = None) -> Any:
         for node in ast.walk(statement):
             match node:
                 case ast.Call(ast.Name("type") as function, [_]):
                     function.id = "_type_of"
         if isinstance(statement, ast.Expr):
             return eval(compile(ast.Expression(statement.value), "test", "eval"), self.names)
-        exec(compile(ast.Module([statement], []), "test", "exec", optimize=0), self.names)
+        exec(compile(ast.Module([statement], []), "test", "exec", optimize=0), self.names, top)
         return None
+
+
+def share_randomness() -> None:
+    """Before a given cell, so that both ends draw the same data whatever the student has drawn."""
+    in_worker("random.setstate")(random.getstate())
+    in_worker("numpy.random.set_state")(np.random.get_state())  # noqa: NPY002
+    if "torch" in sys.modules:
+        in_worker("torch.set_rng_state")(sys.modules["torch"].get_rng_state())
 
 
 def _seed(name: str, own: Any, *args: Any, **options: Any) -> Any:

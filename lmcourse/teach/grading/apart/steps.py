@@ -28,7 +28,7 @@ class Step:
     mistakes: list[str] = field(default_factory=list)
     error: str = ""  # It may quote a hidden test, so it is for the author alone.
     score: float | None = None
-    disagrees: bool = False  # Its public part passes beside the answers, and fails apart from them.
+    hold: str = ""  # Why a person must confirm the points.
 
     @property
     def public(self) -> str:

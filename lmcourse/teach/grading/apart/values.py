@@ -4,7 +4,7 @@ import builtins
 import sys
 from base64 import b64decode, b64encode
 from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
-from collections.abc import Callable, KeysView
+from collections.abc import Callable, ItemsView, KeysView
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
@@ -21,7 +21,7 @@ from lmcourse.text.vocab import Vocabulary
 _UNFIT = (StopIteration, ExceptionGroup, UnicodeError)
 _ERRORS = {
     kind.__name__: kind
-    for kind in (*vars(builtins).values(), CourseError, MistakeError)
+    for kind in (*vars(builtins).values(), CourseError, MistakeError, np.linalg.LinAlgError)
     if isinstance(kind, type) and issubclass(kind, Exception) and not issubclass(kind, _UNFIT)
 }
 
@@ -80,6 +80,7 @@ KINDS: dict[type, tuple[Callable[[Any], Any], Callable[..., Any]]] = {
     OrderedDict: (_items, lambda *items: OrderedDict(items)),
     defaultdict: (lambda d: [d.default_factory, dict(d)], defaultdict),
     dict: (_items, lambda *items: dict(items)),
+    ItemsView: (iter, lambda *items: dict(items).items()),
     KeysView: (iter, lambda *keys: dict.fromkeys(keys).keys()),
     **{k: (iter, lambda *xs, k=k: k(xs)) for k in (list, tuple, set, frozenset, deque)},
     bytes: (lambda data: [b64encode(data).decode()], b64decode),

@@ -4,6 +4,7 @@ import ast
 import io
 import os
 import sys
+import warnings
 from base64 import b64encode
 from contextlib import suppress
 from typing import Any
@@ -42,6 +43,10 @@ class _Screen(io.TextIOBase):
         outputs[-1][1] += text[: _MOST_PRINTED - len(outputs[-1][1])]
         return len(text)
 
+    def warn(self, message: Any, category: Any, *_: Any, **__: Any) -> None:
+        if len(self.link.outputs) < _MOST_OUTPUTS:
+            self.link.outputs.append(["warning", f"{category.__name__}: {message}"[:500]])
+
     def publish(self, data: Any, metadata: Any = None, *_: Any, **__: Any) -> None:
         for kind in [kind for kind in _SHOWN if kind in data][:1]:
             text = b64encode(data[kind]).decode() if type(data[kind]) is bytes else str(data[kind])
@@ -77,6 +82,11 @@ def assign(name: str, value: Any) -> None:
     setattr(sys.modules["__main__"], name, value)
 
 
+def forget(name: str) -> None:
+    """Delete one."""
+    delattr(sys.modules["__main__"], name)
+
+
 def main(memory: int) -> None:
     """Serve the judge, through what were this process's input and output."""
     pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -89,7 +99,9 @@ def main(memory: int) -> None:
     shell: Any = _Shell.instance(config=Config(HistoryManager={"enabled": False}))
     link = Answering(*pipes, shell.user_ns)
     sys.stdout = sys.stderr = screen = _Screen(link)
-    shell.display_pub.publish = screen.publish
+    shell.display_pub.publish, warnings.showwarning = screen.publish, screen.warn
+    for category in (UserWarning, RuntimeWarning):
+        warnings.simplefilter("always", category)
     for stream in (0, 1, 2):
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
     while True:
