@@ -202,7 +202,7 @@ def _choose(job: Job, sent: set[tuple[str, ...]]) -> None:
             elif differs and (other.is_after(best) or best.is_migrated or together):
                 job.doubts.append(f"{other.name} has other answers, and may be the later")
         elif other.is_after(best):
-            job.doubts.append(f"{other.name} is no older, but {other.complaint or 'is blank'}")
+            job.doubts.append(f"{other.name} may be the later, but {other.complaint or 'is blank'}")
     if len({a.name for a in usable}) > 1:
         job.notes.append(f"{len(usable)} notebooks, of which {best.name} was graded")
     if job.extras:  # A written answer may be in one of them.

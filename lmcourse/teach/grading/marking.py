@@ -28,7 +28,7 @@ output { min-width: 4em; }
 .flag, .failed { color: #a4133c; font-weight: bold; }
 .failed { flex-basis: 100%; }
 .class td { white-space: pre-line; vertical-align: baseline; }
-.class td:last-child { min-width: 12em; }
+.class td:first-child { white-space: nowrap; }
 .class :is(td, th) { padding-inline: 0.5em; }
 details { margin-bottom: 0.6em; }
 nav a { margin-right: 0.8em; }
