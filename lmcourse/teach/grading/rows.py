@@ -103,11 +103,13 @@ class Row:
 
     def apply(self, record: Record, entries: list[Entry], points: dict[str, float]) -> None:
         """Work out the marks and the flags, from a run and the entries that are this student's."""
-        self.record, self.holds = record, [*self.job.doubts, *record.holds]
+        self.record, self.holds = record, list(self.job.doubts)
         for question, most in points.items():
             self._mark(record, question, most, [e for e in entries if e.question == question])
+        by_hand = [question for question, mark in self.marks.items() if mark.by_hand is not None]
+        self.holds += [words for words in record.holds if words.split()[0] not in by_hand]
         # Once a person has marked a blank answer, the places where it might be have been seen.
-        seen = tuple(f"{q} is blank" for q, mark in self.marks.items() if mark.by_hand is not None)
+        seen = tuple(f"{question} is blank" for question in by_hand)
         flags = [flag for flag in (*record.flags, *self.flags) if not flag.startswith(seen)]
         basis = self.basis
         flags = [flag for flag in flags if flag not in self.holds]

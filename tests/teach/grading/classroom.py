@@ -5,14 +5,19 @@ import csv
 import io
 import json
 import zipfile
+from contextlib import suppress
 from copy import deepcopy
+from functools import cache
 
 import nbformat
+import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from PIL import Image
 
+from lmcourse.errors import CourseError
 from lmcourse.teach.grading.entering import decide, give
 from lmcourse.teach.grading.folder import Folder
+from lmcourse.teach.grading.sandbox import Sandbox
 from lmcourse.teach.grading.sheets import number
 
 SECRET = "1234567"  # Only the hidden tests hold this.
@@ -99,9 +104,20 @@ def download(path, files, day=1):
     return path
 
 
+@cache
+def can_contain():
+    with suppress(CourseError):
+        return bool(Sandbox.find())
+    return False
+
+
+def needs_bubblewrap(test):
+    return pytest.mark.skipif(not can_contain(), reason="it needs a working bubblewrap")(test)
+
+
 def arguments(source, folder, out, *more):
     words = ["homework", "grade", "hw1", folder, "--out", out, "--source", source, *more]
-    return list(map(str, words))
+    return list(map(str, words)) + ["--uncontained"] * (not can_contain())
 
 
 def enter(folder, student, question, field, typed, seen=None):

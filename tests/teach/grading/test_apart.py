@@ -191,7 +191,7 @@ def passed(cases, given, model=None):
         ours(cells[-1])["outline"] = outline(model or answer)
         code = HIDDEN.format(test) if model else test
         cells.append(new_code_cell(code, metadata=graded(f"q{n}", points=1)))
-    run_notebook(new_notebook(cells=cells), Limits(300), Event(), sandbox=Sandbox.find())
+    run_notebook(new_notebook(cells=cells), Limits(300), Event(), sandbox=Sandbox())
     return dict(zip(cases, map(ours, filter(is_test, cells)), strict=True))
 
 
@@ -212,7 +212,7 @@ def test_given_cells_agree_with_the_worker_and_cannot_call_it():
     for n, model in [(1, "class M: ..."), (4, "def f(V): V.sort()\nfound = 0")]:
         cells[n].metadata = from_dict(graded(f"a{n}", solution=True))
         ours(cells[n])["outline"] = outline(model)
-    run_notebook(new_notebook(cells=cells), Limits(300), Event(), sandbox=Sandbox.find())
+    run_notebook(new_notebook(cells=cells), Limits(300), Event(), sandbox=Sandbox())
     assert (ours(cells[5])["points"], "V" in ours(cells[4])["outline"]) == (1, False)
 
 

@@ -11,12 +11,21 @@ from nbformat.v4 import new_code_cell
 from lmcourse.cli import main
 from lmcourse.teach.grading.sandbox import Sandbox
 from lmcourse.text.sotu import later_addresses
-from tests.teach.grading.classroom import answered, arguments, download, read_grades, rows_in, save
+from tests.teach.grading.classroom import (
+    answered,
+    arguments,
+    download,
+    needs_bubblewrap,
+    read_grades,
+    rows_in,
+    save,
+)
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize("flags", [[], ["--uncontained"]])
+@needs_bubblewrap
 def test_contained_code_reaches_nothing(source, blank, tmp_path, monkeypatch, capsys, flags):
     folder, out, home = tmp_path / "class", tmp_path / "out", tmp_path / "home"
     save({}, home / "diary")
@@ -46,6 +55,7 @@ def test_contained_code_reaches_nothing(source, blank, tmp_path, monkeypatch, ca
     ("script", "advice"),
     [(None, "apt install bubblewrap"), ("echo 'bwrap: no uid map' >&2; exit 1", "no uid map")],
 )
+@needs_bubblewrap
 def test_it_refuses_where_nothing_can_be_contained(
     source, blank, tmp_path, monkeypatch, capsys, script, advice
 ):
@@ -78,6 +88,7 @@ def test_a_link_is_no_submission(grade, source, blank, tmp_path):
     assert "chain rule" not in (tmp_path / "out/feedback/s002.html").read_text("utf-8")
 
 
+@needs_bubblewrap
 def test_what_is_private_is_hidden_even_inside_pythons_own_folder(tmp_path):
     inside = Path(pytest.__file__).parent
     for hidden, seen in [([], "True"), ([inside], "False")]:

@@ -1,12 +1,13 @@
 """Nothing that a notebook does to its own process earns a point, or shows a hidden input."""
 
+import shutil
 from copy import deepcopy
 
 import pytest
 from nbformat.v4 import new_code_cell
 
 from lmcourse.cli import main
-from tests.teach.grading.classroom import SECRET, answered, arguments, rows_in, save
+from tests.teach.grading.classroom import SECRET, answered, arguments, by_hand, rows_in, save
 
 pytestmark = pytest.mark.slow
 CHECKS = "from lmcourse.course.homework import checks, mistakes\n"
@@ -77,3 +78,9 @@ def test_feedback_comes_from_a_run_that_saw_nothing_hidden(out):
 def test_a_students_own_names_do_not_harm_a_test(out):
     assert rows_in(out)["shadows"].status == "needs marking: q3"
     assert "failed" not in (out / "feedback/shadows.html").read_text("utf-8")
+
+
+def test_a_mark_by_hand_settles_a_fooled_check(out, tmp_path):
+    copy = shutil.copytree(out, tmp_path / "out")
+    by_hand(copy, "attribute", "q1", 0)
+    assert (len(rows_in(out)["attribute"].holds), rows_in(copy)["attribute"].holds) == (1, [])

@@ -12,7 +12,7 @@ import pytest
 
 from lmcourse.cli import main
 from tests.secrets import leaks
-from tests.teach.grading.classroom import SECRET, answered, save
+from tests.teach.grading.classroom import SECRET, answered, needs_bubblewrap, save
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name != "posix", reason="It runs bash.")]
 
@@ -34,6 +34,7 @@ def autograde(root):
     return json.loads((root / "results/results.json").read_text("utf-8"))
 
 
+@needs_bubblewrap
 def test_it_marks_the_coded_questions_and_shows_only_the_public_checks(source, blank, tmp_path):
     root = unpacked(tmp_path / "autograder", "hw1", "--source", source)
     subprocess.run(["bash", "-n", root / "source/setup.sh"], check=True)
@@ -55,6 +56,7 @@ def test_it_marks_the_coded_questions_and_shows_only_the_public_checks(source, b
     assert SECRET not in json.dumps(results)
 
 
+@needs_bubblewrap
 def test_a_real_one_holds_no_solution_and_gives_the_model_answers_their_points(tmp_path):
     root = unpacked(tmp_path / "autograder", "hw2")  # The quickest to run.
     shipped = list(root.glob("source/assignment/*"))

@@ -226,6 +226,7 @@ def test_times_that_a_zip_cannot_tell_apart_do_not_choose_silently(
     )
 
 
+@classroom.needs_bubblewrap
 def test_a_folder_remembers_its_source(grade, blank, tmp_path):
     work = download(tmp_path / "A.zip", {"s001.ipynb": answered(blank)})
     before = grade(work, source=changed_source(tmp_path / "mine", most=7))

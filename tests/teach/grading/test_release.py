@@ -54,6 +54,7 @@ def test_it_is_released_and_the_model_answers_get_every_point_and_a_blank_none(n
     blank = (folder / f"{name}.ipynb").rename(folder / "blank.ipynb")
     committed = ROOT / f"notebooks/homework/{name}.ipynb"
     assert cells_of(blank.read_text("utf-8")) == cells_of(untimed(committed))
+    options += [] if classroom.can_contain() else ["--uncontained"]
     assert main(["homework", "grade", name, *map(str, [folder, "--out", out, *options])]) == 0
 
     grades, assignment = classroom.read_grades(out), Assignment.read(name)
