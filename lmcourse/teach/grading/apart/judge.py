@@ -97,7 +97,7 @@ class _Judge:
         """In a new worker, which is brought as far as each test in turn."""
         self.begin()
         for step in self.task.steps[: self.task.steps.index(tests[-1]) + 1]:
-            if step.kind is Kind.GIVEN and "rand" in step.code:
+            if step.kind is Kind.GIVEN:
                 with self.attempt(step), suppress(Exception):
                     share_randomness()
             self.run(step, [code for origin, code in history if origin is step], shown=False)

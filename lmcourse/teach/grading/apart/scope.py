@@ -31,10 +31,9 @@ def in_worker(name: str) -> Any:
 class _Builtins(dict[str, Any]):
     """Python looks here last, so this is where a name turns out to be the student's."""
 
-    is_open = False
-
     def __missing__(self, name: str) -> Any:
-        if not self.is_open or name == "get_ipython":  # A magic would hand a test to the worker.
+        is_open = place.process and place.process.link.is_open
+        if not is_open or name == "get_ipython":  # A magic would hand a test to the worker.
             raise KeyError(name)
         return in_worker("look_up")(name)
 
@@ -104,7 +103,6 @@ class Scope:
             with ExitStack() as patches:
                 for name in (name for name in _SEEDS if name.rpartition(".")[0] in sys.modules):
                     patches.enter_context(patch(name, partial(_seed, name, resolve_name(name))))
-                patches.enter_context(patch.object(self.builtins, "is_open", True))
                 yield self._run(statement, _TopLevel(self))
 
     def _run(self, statement: ast.stmt, top: _TopLevel | None = None) -> Any:
