@@ -2,9 +2,10 @@
 
     python -m benchmarks.reading [--megabytes 15 150] [--rules FILE]
 
-The file is the addresses of "sotu-full", repeated. Each load has a new process, with its address
-space capped at 6 GB (on Linux). FILE is `benchmarks/english_golden_rules.py` from the pysbd
-package, which lists the Golden Rules of Kevin Dias's Pragmatic Segmenter.
+The file is the addresses of "sotu-full", repeated with the vowels exchanged, so that no copy is set
+aside. Each load has a new process, with its address space capped at 6 GB (on Linux). FILE is
+`benchmarks/english_golden_rules.py` from the pysbd package, which lists the Golden Rules of Kevin
+Dias's Pragmatic Segmenter.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from itertools import islice, permutations
 from pathlib import Path
 
 from lmcourse.cli import report_errors
@@ -45,7 +47,9 @@ def loading(megabytes: Sequence[float]) -> Table:
     with tempfile.TemporaryDirectory() as folder:
         for size in megabytes:
             path, length = Path(folder, "large.txt"), int(size * 10**6)
-            path.write_bytes((text * (length // len(text) + 1))[:length].rpartition(b" ")[0])
+            orders = islice(permutations(b"aeiou"), length // len(text) + 1)
+            copies = (text.translate(bytes.maketrans(b"aeiou", bytes(order))) for order in orders)
+            path.write_bytes(b"".join(copies)[:length].rpartition(b" ")[0])
             if cost := load(path):
                 rows.append([f"{size:g}", f"{cost[0]:.1f}", f"{cost[1]:.2f}"])
             else:

@@ -9,7 +9,8 @@ from pathlib import Path
 from lmcourse.course import lessons
 from lmcourse.course.compare import FAMILIES, FLAGS, READING, compare
 from lmcourse.errors import CourseError, within_memory
-from lmcourse.text.reading import FORMATS, LEVELS
+from lmcourse.text.cutting import FORMATS, LEVELS
+from lmcourse.text.reading import PREFIXES
 from lmcourse.version import __version__
 
 INSTRUCTORS_COMMANDS = ("site", "homework", "refresh", "record")
@@ -53,6 +54,9 @@ def parser() -> argparse.ArgumentParser:
     board.add_argument("--encoding", metavar="NAME", help="such as cp1251; default: guessed")
     board.add_argument("--language", metavar="CODE", help="for ending sentences; default: en")
     board.add_argument("--column", metavar="NAME", help="the text's field in a table or JSON Lines")
+    board.add_argument(
+        "--prefixes", choices=PREFIXES, help="the dates, names or numbers that open the lines"
+    )
     board.add_argument("--json", action="store_true", help="print JSON in place of the table")
     board.set_defaults(run=_compare)
 

@@ -44,7 +44,7 @@ FLAGS = {
     ),
 }
 FAMILIES = ("ngram", "loglinear", "bengio", "rnn")  # Those that are trained by default.
-READING = ("vocab_size", "format", "level", "encoding", "language", "column")
+READING = ("vocab_size", "format", "level", "encoding", "language", "column", "prefixes")
 Trainer = Callable[[Corpus], tuple[LanguageModel, float]]  # Gives the seconds of every fit.
 
 

@@ -14,7 +14,7 @@ from lmcourse.models.contract import FitRecord, FromRecord, add_missing_decorato
 from lmcourse.models.events import Floats
 from lmcourse.models.modelfile import Parts, Stored, save_model
 from lmcourse.text.corpus import Corpus
-from lmcourse.text.reading import to_sentences
+from lmcourse.text.cutting import to_sentences
 from lmcourse.text.subwords import Subwords
 from lmcourse.text.vocab import STOP, STOP_ID, Sentence, Vocabulary, as_sentences, as_tokens
 
@@ -119,10 +119,11 @@ class LanguageModel(metaclass=_ModelClass):
         self.require_fitted()
         if not isinstance(text, str):
             raise CourseError(f"cut takes a string, not {text!r:.60}.")
-        level, vocab = self._fit_record.tokenization, self.vocab
+        record = self._fit_record
+        level, vocab = record.tokenization, self.vocab
         if level == "given":
             format, level = "tokenized", "word"
-        sentences = to_sentences(text, format, level, self._fit_record.language)
+        sentences = to_sentences(text, format, level, record.language, record.edition)
         if isinstance(vocab, Subwords):
             return [vocab.encode(" ".join(words)) for words in sentences]
         return sentences

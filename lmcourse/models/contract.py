@@ -16,6 +16,7 @@ from lmcourse.errors import CourseError, within_memory
 from lmcourse.models.events import Floats
 from lmcourse.models.progress import INTERRUPTED, Epoch, Interruption, in_notebook
 from lmcourse.text.corpus import Corpus
+from lmcourse.text.sentences import EDITION
 from lmcourse.text.vocab import Sentence, Vocabulary, as_sentences, as_tokens
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -31,6 +32,7 @@ class FitRecord:
     history: list[Epoch] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     seconds: float | None = None
+    edition: int = EDITION  # Of the rules for `language`.
     learned: set[str] = field(default_factory=set)  # The attributes that `fit` set.
 
 

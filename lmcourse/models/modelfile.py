@@ -5,8 +5,9 @@ JSON: the format's version, the vocabulary, a description of the model (its clas
 tokenisation, history and notes), and a digest. The other arrays hold what it learned. A mixture
 describes each of its models in the same way, and their arrays' names begin "0/", "1/" and so on.
 A vocabulary of subwords adds its merges to the header. The description's `language` names the rules
-that cut the training text. Where it is null or absent, those were the built-in corpora's. The
-settings are those that training used, and `left_to_fit`, if present, names those that were None.
+that cut the training text. Where it is null or absent, those were the built-in corpora's. `edition`
+is their version, and is 1 if absent. The settings are those that training used, and `left_to_fit`,
+if present, names those that were None.
 
 The digest covers all that a score depends on. Format 1 has none, and is otherwise a subset of
 format 2, so each family also checks that its parts fit together.
@@ -64,7 +65,7 @@ def describe(model: Any) -> Parts:
     model.require_fitted()
     settings, arrays = model._parts()
     description = {"class": name, "settings": settings, "left_to_fit": left_to_fit(model)}
-    for key in ("tokenization", "language", "history", "notes", "seconds"):
+    for key in ("tokenization", "language", "edition", "history", "notes", "seconds"):
         description[key] = getattr(model._fit_record, key)
     return description, arrays
 

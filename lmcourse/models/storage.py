@@ -99,6 +99,7 @@ def _restore(description: Mapping[str, Any], stored: Stored) -> LanguageModel:
         [Epoch(*row) for row in description["history"]],
         description["notes"],
         description["seconds"],
+        description.get("edition", 1),
     )
     for setting in description.get("left_to_fit", ()):
         require(getattr(family, setting) is None)

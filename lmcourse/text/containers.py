@@ -1,63 +1,62 @@
 """Files that hold their text among other things: tables, records, subtitles and treebanks."""
 
-import html
+import io
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby
+from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import conllu
+from conllu.exceptions import ParseException
 
 from lmcourse.errors import Argument, CourseError, Message
-from lmcourse.text import records
-from lmcourse.text.decoding import COLOUR
+from lmcourse.text import records, subtitles
+from lmcourse.text.guessing import question
+from lmcourse.text.tables import Table
 from lmcourse.text.tokens import is_closed
 
 TABLE, JSON, SUBTITLES, TREEBANK = "a table", "JSON", "subtitles", "CoNLL-U"
 ENDINGS = {
     **dict.fromkeys([".csv", ".tsv", ".tab"], TABLE),
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], JSON),
-    **dict.fromkeys([".srt", ".vtt", ".sbv"], SUBTITLES),
+    **dict.fromkeys([".srt", ".vtt", ".sbv", ".ass", ".ssa", ".ttml"], SUBTITLES),
     ".conllu": TREEBANK,
 }
-_TIME = r"\d+:\d\d(?::\d\d)?[.,]\d+"
-_TIMES = re.compile(rf"^ *{_TIME}(?: *--> *|,){_TIME}.*", re.MULTILINE)
-_TAG = re.compile(r"</?[a-zA-Z\d][^<>\n]*>|\{\\[^{}\n]*\}")
-# How a file shows what it is, whatever its name. The first that fits decides.
-_SIGNS = {
-    SUBTITLES: _TIMES.pattern,
-    TREEBANK: r"^1(?:\t[^\t\r\n]*){9}\r?\n(?:[\d.-]+\t|\r?\n|\Z)(?<!\n\Z)",
-    JSON: r'\A\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:',
-    "SubStation Alpha subtitles": r"^\[Script Info\]|^Dialogue: *(?:Marked=)?\d+,\d:",
-    "MicroDVD subtitles": r"^\{\d+\}\{\d+\}",
-    "TTML or SAMI subtitles": r"(?i:<tt\s[^>]*xmlns|<sami>)",
-    "LRC lyrics": r"^\[\d\d:\d\d\.\d+\].*\n\[\d\d:\d\d\.\d+\]",
-    "CoNLL columns": r"^-DOCSTART-",
-    # Three rows with tabs between their fields, or headings of which one is "text".
-    TABLE: r"\A\s*(?:.*\n){0,3}?(?:(?:[^\t\n]*\w[^\t\n]*\t.*\w.*\n\s*){3}"
-    r'|(?i:(?:"?\w*"?[,;])+"?text"?(?:[,;].*)?\r?$|"?text"?(?:[,;]"?\w+"?)+\r?$))',
-}
+_AS_TEXT: dict[str, Any] = dict.fromkeys(["xpos", "feats", "head", "deps", "misc"])  # Not parsed.
 
 
 class Unwrapped(NamedTuple):
-    """A file's text with each item a paragraph, the format that suits it, and what was read."""
+    """A file's text with each item a paragraph, the format that suits it, and what was read.
 
-    text: str
+    `texts` are by the part of a split that the records name. Any other text is under None.
+    """
+
+    texts: dict[str | None, str]
     format: str
     what: str
 
 
+def unpacked(path: Path) -> Path:
+    """The path in lower case, without the ending of gzip, bzip2 or xz."""
+    return Path(re.sub(r"\.(gz|bz2|xz)$", "", str(path).lower()))
+
+
 def kind_by_name(path: Path) -> str | None:
-    """What the file's ending says that it holds, whether or not it is packed."""
-    return ENDINGS.get(Path(re.sub(r"\.(gz|bz2|xz)$", "", path.name.lower())).suffix)
+    """What the file's ending says that it holds."""
+    return ENDINGS.get(unpacked(path).suffix)
 
 
-def unwrap(text: str, path: Path, format: str | None, column: str | None) -> Unwrapped | None:
+def unwrap(
+    text: str, path: Path, format: str | None, column: str | None, *, by_part: bool
+) -> Unwrapped | None:
     """None for plain text. A `format` vouches that a file with no telling ending is that."""
-    kind = kind_by_name(path)
+    kind, cure = kind_by_name(path), Message()
     if kind is None and (format is None or column is not None):
-        start = re.sub(r"\r\n?", "\n", text[:3000])
-        shown = (kind for kind, sign in _SIGNS.items() if re.search(sign, start, re.MULTILINE))
-        kind = next(shown, None if column is None else TABLE)
+        kind = _kind_by_start(text) or (None if column is None else TABLE)
+        cure = Message(" If it is plain text, give ", Argument("format", ""), ".")
     if kind is None:
         return None
     if column is not None and kind not in (TABLE, JSON):
@@ -65,61 +64,78 @@ def unwrap(text: str, path: Path, format: str | None, column: str | None) -> Unw
             Message(f"{path} is {kind}, not a table. Leave out ", records.COLUMN, ".")
         )
     try:
-        items, what = _items(text, kind, path, column)
+        what, items, parts = _items(text, kind, path, column)
     except CourseError as error:
-        if kind_by_name(path):
-            raise
-        cure = " If it is plain text, give ", Argument("format", ""), "."
-        raise CourseError(Message(error.message, *cure)) from error
-    kept = [" ".join(item.split()) for item in items if item.strip()]
-    if len(kept) < len(items):
-        what += f" ({len(items) - len(kept):,} of {len(items):,} had no text)"
-    # JSON can spell a colour code, or half of a character, as where a post was cut short.
-    joined = COLOUR.sub("", "\n\n".join(kept)).encode(errors="replace").decode()
-    return Unwrapped(joined, "lines" if kind == TREEBANK else "prose", what)
+        raise question(Message(error.message, cure), text) from error
+    kept: dict[str | None, list[str]] = defaultdict(list)
+    for i, item in enumerate(items):
+        if item.strip():
+            kept[parts[i] if by_part and parts else None].append(" ".join(item.split()))
+    if empty := len(items) - sum(map(len, kept.values())):
+        what += f" ({empty:,} of {len(items):,} had no text)"
+    # JSON can spell half of a character, as where a post was cut short.
+    texts = {
+        part: "\n\n".join(some).encode(errors="replace").decode() for part, some in kept.items()
+    }
+    return Unwrapped(texts or {None: ""}, "lines" if kind == TREEBANK else "prose", what)
 
 
-def _items(text: str, kind: str, path: Path, column: str | None) -> tuple[list[str], str]:
+def _kind_by_start(text: str) -> str | None:
+    start = re.sub(r"\r+\n?", "\n", text[:10_000])
+    if re.match(r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:', start):
+        return JSON
+    with suppress(ParseException, ValueError, LookupError, StopIteration):
+        first = next(conllu.parse_incr(io.StringIO(start.rpartition("\n")[0])))[0]
+        if len(first) == 10 and "\t" in start and first["id"] is not None:
+            return TREEBANK
+    if format := subtitles.format_of(start):
+        with suppress(CourseError):  # The library takes any line with two times for a caption.
+            if format != "srt" or len(subtitles.captions(start, "")) > ("-->" not in start):
+                return SUBTITLES
+    table = Table.of(start, lambda cell: cell.strip().lower() == "text")
+    full = [len(row) > 1 and bool(row[0]) for row in table.first]
+    if table.separator == "\t" and sum(full) >= 3 and 10 * sum(full[3:]) >= 9 * len(full[3:]):
+        return TABLE  # The first three rows may be a title.
+    rows = ([cell.strip().lower() for cell in row] for row in table.first[:4] if len(row) > 1)
+    headings = (row for row in rows if all(len(cell.split()) < 3 for cell in row))
+    return TABLE if any("text" in row for row in headings) else None
+
+
+def _items(text: str, kind: str, path: Path, column: str | None) -> records.Field:
+    """With what was read in place of a field's name."""
+    if kind == JSON:
+        field = records.text_field(records.json_records(text, path), path, column)
+    elif kind == TABLE:
+        field = records.text_field(records.table_records(text, path, column), path, column)
     if kind in (TABLE, JSON):
-        rows = (
-            records.table_records(text, path, column)
-            if kind == TABLE
-            else records.json_records(text, path)
-        )
-        field = records.text_field(rows, path, column)
-        return field.texts, f"the field {field.name!r} of each record"
-    blocks = re.split(r"\n\s*\n", re.sub(r"\r+\n?", "\n", text))
-    if kind == SUBTITLES:
-        items = list(filter(None, map(str.strip, _captions(blocks))))
-        if re.search(f"<{_TIME}>", text):  # Automatic captions scroll, showing each line again.
-            items = [line for line, _ in groupby(map(str.strip, "\n".join(items).split("\n")))]
-        if sum(map(is_closed, items)) < len(items) / 20:  # As is usual in Chinese.
-            what = "one sentence from each unpunctuated caption"
-        else:  # A sentence may run on from one caption to the next.
-            items, what = [" ".join(items)], "the words of the subtitles"
-    elif kind == TREEBANK:
-        items, what = list(filter(None, map(_sentence, blocks))), "the sentences of the CoNLL-U"
-    else:
-        raise CourseError(f"{path} holds {kind}, which cannot be read. Save its text as .txt.")
+        return field._replace(name=f"the field {field.name!r} of each record")
+    text = re.sub(r"\r+\n?", "\n", text)
+    if kind == TREEBANK:
+        what, items = "the sentences of the CoNLL-U", list(filter(None, _sentences(text, path)))
+    elif sum(map(is_closed, items := subtitles.captions(text, path))) < len(items) / 20:
+        what = "one sentence from each unpunctuated caption"  # As is usual in Chinese.
+    else:  # A sentence may run on from one caption to the next.
+        what, items = "the words of the subtitles", [" ".join(items)]
     if text.strip() and not any(items):
         raise CourseError(f"{path} has no text in the form of {kind}. Check the file.")
-    return items, what
+    return records.Field(what, items, [])
 
 
-def _captions(blocks: list[str]) -> Iterator[str]:
-    for block in blocks:
-        captions = _TIMES.split(block)[1:]  # Several, if a blank line is missing.
-        for caption in [*(re.sub(r"\n\d+ *\n\Z", "", c) for c in captions[:-1]), *captions[-1:]]:
-            yield html.unescape(re.sub(r"(?m)^ *- *", "", _TAG.sub("", caption)))
-
-
-def _sentence(block: str) -> str:
+def _sentences(text: str, name: object) -> Iterator[str]:
     """As its comment gives it, or else from its words. A range such as 3-4 stands for its parts."""
-    if stated := re.search(r"(?m)^# *text *=(.*)", block):
-        return stated[1]
-    words, covered = [], 0
-    for first, last, word, rest in re.findall(r"(?m)^(\d{1,9})(?:-(\d{1,9}))?\t(.*?)\t(.*)", block):
-        if int(first) > covered:
-            words.append(word if "SpaceAfter=No" in rest else f"{word} ")
-            covered = int(last or first)
-    return "".join(words)
+    for number, block in enumerate(conllu.parse_sentences(io.StringIO(text)), start=1):
+        comments = "\n".join(takewhile(lambda line: line[:1] == "#", block.split("\n")))
+        try:  # The words take far longer to parse.
+            stated = conllu.parse_token_and_metadata(comments or "#").metadata.get("text")
+            tokens = [] if stated else conllu.parse_token_and_metadata(block, None, _AS_TEXT)
+        except (ParseException, ValueError) as error:
+            raise CourseError(f"Sentence {number:,} of {name} is not CoNLL-U. {error}") from error
+        words, covered = [], 0
+        for token in tokens:
+            id = token["id"]
+            first, mark, last = id if isinstance(id, tuple) else (id or 0, "-", id)
+            if mark == "-" and first > covered:
+                joined = "SpaceAfter=No" in token.get("misc", "")
+                words.append(token["form"] + ("" if joined else " "))
+                covered = last
+        yield stated or "".join(words)

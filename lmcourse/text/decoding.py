@@ -5,7 +5,7 @@ import gzip
 import lzma
 import re
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -37,24 +37,16 @@ _LIKELY = (
 )
 _CERTAIN = ("UTF-8", "UTF-8-SIG", "UTF-16", "UTF-32")  # By their form, or a byte-order mark.
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
-COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # Left in text that was captured from a terminal.
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")  # What "surrogateescape" makes of such a byte.
 _SAMPLE = 100_000
 
 
 class Decoded(NamedTuple):
-    """A text, and its encoding if that was a guess."""
+    """A text, its encoding, and whether that was a guess."""
 
     text: str
-    guess: str | None
-
-
-def read_together(files: Sequence[Path]) -> list[bytes]:
-    """The contents of `files`, which share the limit on size."""
-    contents, room = [], LARGEST
-    for file in files:
-        contents.append(read_bytes(file, room))
-        room -= len(contents[-1])
-    return contents
+    encoding: str
+    guessed: bool
 
 
 def read_bytes(path: Path, room: int | None = None) -> bytes:
@@ -90,23 +82,20 @@ def decode(data: bytes, name: object, encoding: str | None = None) -> Decoded:
     """The text, in `encoding` or else in the one that chardet finds.
 
     >>> decode("Un caf\\u00e9 tr\\u00e8s fort.".encode("cp1252"), "menu.txt")
-    Decoded(text='Un café très fort.', guess='Windows-1252')
+    Decoded(text='Un café très fort.', encoding='Windows-1252', guessed=True)
     """
-    return decode_naming(data, name, encoding)[0]
-
-
-def decode_naming(data: bytes, name: object, encoding: str | None) -> tuple[Decoded, str]:
-    """As `decode`, with the encoding that was used, guessed or not."""
     if kind := kind_of_binary(data):
         raise CourseError(f"{name} is {kind}, not plain text. Save or unpack it as a text file.")
     unplain = Message(f"{name} is not plain text. Save it as UTF-8, or give its ", ENCODING, ".")
     used = encoding
     if used is None:
-        seen = data.replace(b"\x1b[", b"[").removesuffix(b"\x1a")  # See COLOUR; DOS's last byte.
+        seen = data.replace(b"\x1b[", b"[").removesuffix(b"\x1a")  # Colour codes; DOS's last byte.
         used = chardet.detect(seen, max_bytes=len(data) + 1, include_encodings=_LIKELY)["encoding"]
+        used = "UTF-8" if used in ("ascii", "utf-8") else used
+        if not str(used).upper().startswith("UTF"):
+            _refuse_a_mixture(data, name, used or "ascii")
         if used is None:
             raise CourseError(unplain)
-        used = "UTF-8" if used in ("ascii", "utf-8") else used
     try:
         text = data.decode(used)
         text.encode()  # A few codecs can make halves of characters.
@@ -115,12 +104,42 @@ def decode_naming(data: bytes, name: object, encoding: str | None) -> tuple[Deco
             f"{encoding!r} is not an encoding. Try 'utf-8' or 'cp1252'.", argument="encoding"
         ) from error
     except ValueError as error:
-        where = f", at byte {error.start:,}" if isinstance(error, UnicodeDecodeError) else ""
-        fault = f"{name} is not valid {used}{where}."
-        raise CourseError(
-            Message(fault, " Give its true ", ENCODING, ", or save it again as UTF-8.")
-        ) from error
-    text = COLOUR.sub("", text.rstrip("\0\x1a").removeprefix("\ufeff"))
+        where = _line(data[: getattr(error, "start", 0)].decode("latin-1"))
+        fault = f"Line {where:,} of {name} is not valid {used}."
+        raise CourseError(Message(fault, " Mend it, or give the true ", ENCODING, ".")) from error
+    text = text.rstrip("\0\x1a").removeprefix("\ufeff")
     if "\0" in text or len(_CONTROL.findall(text[:_SAMPLE])) > 0.01 * len(text[:_SAMPLE]) + 2:
         raise CourseError(unplain)
-    return Decoded(text, used if encoding is None and used not in _CERTAIN else None), used
+    return Decoded(text, used, encoding is None and used not in _CERTAIN)
+
+
+def _refuse_a_mixture(data: bytes, name: object, other: str) -> None:
+    """Refuse a file that is partly UTF-8, since no one encoding reads all of it rightly.
+
+    Other encodings pass for UTF-8 only by chance, in a short line, and then as the letters of a
+    foreign script, which would take no less room in the `other` encoding.
+    """
+    text = data.decode(errors="surrogateescape")
+    if "\0" in text or not (first := _NOT_UTF8.search(text)):
+        return
+    bad = len(data) - len(text.encode(errors="ignore"))
+    lines = (line for line in re.finditer(r"[^\r\n]+", text) if not line[0].isascii())
+    good = next((s for s in lines if not _NOT_UTF8.search(s[0]) and _is_meant(s[0], other)), None)
+    if good or len(text) - len(text.encode("ascii", "ignore")) >= 2 * bad:
+        rest = f"line {_line(text[: good.start()]):,}" if good else "the rest"
+        fault = f"{name} holds two encodings: line {_line(text[: first.start()]):,} is not UTF-8"
+        cure = (
+            "Mend the odd lines, or if there are none, give its one ",
+            ENCODING,
+            ".",
+        )
+        raise CourseError(Message(f"{fault}, and {rest} is. ", *cure))
+
+
+def _is_meant(line: str, other: str) -> bool:
+    shorter = len(line.encode(other, "namereplace")) < len(line.encode())
+    return shorter or sum(len(character.encode()) - 1 for character in set(line)) >= 8
+
+
+def _line(before: str) -> int:
+    return len(re.findall(r"\r*\n|\r", before)) + 1

@@ -1,76 +1,126 @@
-"""Which files of a folder hold its text. Every other file is named in a note."""
+"""Which files of a folder hold its text, and any split. Every other file is named in a note."""
 
 import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from lmcourse.errors import Argument, CourseError, Message
-from lmcourse.text.containers import JSON, TABLE, kind_by_name
+from lmcourse.text.containers import JSON, TABLE, kind_by_name, unpacked
+from lmcourse.text.splitting import PARTS
 
-_LAYOUTS = ("{}.txt", "ptb.{}.txt", "wiki.{}.tokens", "wiki.{}.raw")
-_PARTS = {"train": ("train",), "valid": ("valid", "validation", "val", "dev"), "test": ("test",)}
-_PACKINGS = ("", ".gz", ".bz2", ".xz")
-_ENDINGS = tuple(kind + packing for kind in (".txt", ".text", ".md") for packing in _PACKINGS)
+# A file's layout is its name, with {} for the part of a split. These mean that it is tokenised.
+_TOKENISED = ("{}.txt", "ptb.{}.txt", "wiki.{}.tokens", "wiki.{}.raw")
+_WORD = "|".join(PARTS)
+_PLACES = (  # The file's own name, a folder's, or a word in either. The first that fits decides.
+    re.compile(rf"(.*/|)({_WORD})(\.\w+)"),
+    re.compile(rf"(.*/|)({_WORD})(/).*"),
+    re.compile(rf"(.*)(?<![^\W\d_])({_WORD})(?:set|data)?(?![^\W\d_])([^/]*/?).*"),
+)
+_TEXTS = (".txt", ".text", ".md")
 _DOCUMENTS = (".doc", ".docx", ".odt", ".pages", ".pdf", ".rtf")
 _ABOUT = re.compile(r"readme|(?:licen[cs]e|vocab(?:ulary)?)(?:[-_]\w+)?(?:\.|$)", re.IGNORECASE)
-_MOST_NAMED = 50
 
 
-def split_files(folder: Path) -> dict[str, Path] | None:
-    """The train, valid and test files of a folder that is already split. The last two may lack.
+class Files(NamedTuple):
+    """The files to read, each with its part of a split, if there is one."""
 
-    "train" and "test" are also things to write an essay about. So where there is other text
-    beside them, it takes a validation file to make a split.
-    """
-
-    def find(layout: str, names: Sequence[str]) -> Path:
-        options = [folder / (layout.format(name) + end) for name in names for end in _PACKINGS]
-        return next(filter(os.path.isfile, options), options[0])
-
-    for layout in _LAYOUTS:
-        if os.path.isfile(find(layout, ["train"])):
-            split = {part: find(layout, names) for part, names in _PARTS.items()}
-            others = {file for file, fault in _entries(folder) if not fault} - {*split.values()}
-            others = {file for file in others if not _ABOUT.match(file.name)}
-            documents = any(file.suffix.lower() in _DOCUMENTS for file in others)
-            essays = any(map(_is_text, others)) or (documents and not split["test"].is_file())
-            if layout != _LAYOUTS[0] or split["valid"].is_file() or not essays:
-                return split
-    return None
+    parts: dict[Path, str | None]
+    tokenised: bool = False
 
 
-def text_files(folder: Path, notes: list[str], column: str | None = None) -> list[Path]:
-    """The files to read in and below `folder`, or itself if it is a file."""
+def text_files(folder: Path, notes: list[str], column: str | None = None) -> Files:
+    """Those in and below `folder`, or itself if it is a file."""
     if not os.path.isdir(folder):
-        return [folder]
+        return Files({folder: None})
     entries = dict(_entries(folder))
     files = [file for file, fault in entries.items() if not fault]
-    tables = [file for file in files if kind_by_name(file) in (TABLE, JSON)]
-    texts = [file for file in files if _is_text(file)]
-    reason: str = "only text, tables, subtitles and CoNLL-U are read"
-    if split := split_files(folder):
-        chosen = list(filter(os.path.isfile, split.values()))
-        reason = "a split corpus has one file for each of its parts"
-    elif tables and (column is not None or all(_ABOUT.match(file.name) for file in texts)):
-        chosen, reason = tables, "only the tables are read"
-    elif chosen := texts:
-        beside = Message("a table beside text is read only with ", Argument("column", ""))
-        entries |= dict.fromkeys(tables, beside)
+    reason = "only text, tables, subtitles and CoNLL-U are read"
+    if found := _split(folder, files, column):
+        reason = "the split has no place for them, or has them in another form"
+    elif chosen := _readable(files, column):
+        found = Files(dict.fromkeys(chosen))
+        if _is_table(chosen[0]):
+            reason = "only the tables are read"
+        else:
+            beside = Message("a table beside text is read only with ", Argument("column", ""))
+            entries |= dict.fromkeys(filter(_is_table, files), beside)
+            entries |= dict.fromkeys(filter(_is_about, files), "such a file is about the text")
     else:
         only = f", only {listed(list(entries))}" if entries else ""
         raise CourseError(f"{folder} holds no .txt or .md file{only}. Save the text as .txt files.")
     skipped = defaultdict(list)
-    for file in sorted(entries.keys() - chosen):
+    for file in sorted(entries.keys() - found.parts.keys()):
         skipped[entries[file] or reason].append(file.relative_to(folder).as_posix())
-    for why, names in skipped.items():
-        notes.append(Message(f"Left out {_some(names, _MOST_NAMED)}: ", why, "."))
-    return chosen
+    notes += [Message(f"Left out {_some(names, 50)}: ", why, ".") for why, names in skipped.items()]
+    return found
 
 
-def _is_text(file: Path) -> bool:
-    return file.name.lower().endswith(_ENDINGS) or kind_by_name(file) not in (None, TABLE, JSON)
+def _readable(files: Sequence[Path], column: str | None) -> list[Path]:
+    tables = list(filter(_is_table, files))
+    texts = [f for f in files if (_is_plain(f) or kind_by_name(f)) and not _is_table(f)]
+    others = [file for file in texts if not _is_about(file)]
+    if tables and (column is not None or not others):
+        return tables
+    return others if others and not any(map(_is_plain, others)) else texts
+
+
+def _split(folder: Path, files: list[Path], column: str | None) -> Files | None:
+    """By the word for a part in the name of each file, or of a folder that it lies in."""
+    layouts: dict[str, dict[Path, str]] = defaultdict(dict)
+    for file in files:
+        name = unpacked(file.relative_to(folder)).as_posix()
+        if found := next(filter(None, (place.fullmatch(name) for place in _PLACES)), None):
+            layout = found[1] + "{}" + re.sub(r"\d+", "0", found[3])
+            if layout in _TOKENISED or _is_plain(file) or kind_by_name(file):
+                layouts[layout][file] = PARTS[found[2]]
+    named = {file: part for parts in layouts.values() for file, part in parts.items()}
+    rest = [file for file in files if file not in named and not _is_about(file)]
+    essays = any(not _is_table(file) for file in _readable(rest, None))
+    for layout in _TOKENISED:
+        has = set(layouts.get(layout, {}).values())
+        if "train" not in has or (len(has) == 1 < len(set(named.values()))):
+            continue
+        # "train" and "test" are also things to write an essay about.
+        essays |= len(has) == 1 and any(file.suffix.lower() in _DOCUMENTS for file in rest)
+        essays |= any(not _is_table(file) for file in named.keys() - layouts[layout].keys())
+        if layout != "{}.txt" or "valid" in has or not essays:
+            return Files(_one_form(layouts[layout], None), tokenised=True)
+        del layouts[layout]
+    paired = {part for parts in layouts.values() if len(s := {*parts.values()}) > 1 for part in s}
+    has = set(named.values())
+    if paired and "train" not in has:
+        raise CourseError(
+            f"{folder} has validation and test files, and none for training. Put 'train' in the "
+            "name of one, or give a single file to be split."
+        )
+    if "train" in paired or ("train" in has and len(has) > 1 and not _readable(rest, column)):
+        return Files(_one_form(named, column))
+    return None
+
+
+def _one_form(named: dict[Path, str], column: str | None) -> dict[Path, str | None]:
+    """A treebank comes as CoNLL-U and as plain text, and a data set as CSV and as JSON."""
+    forms: dict[Path, Path] = {}
+    for part in ("train", "valid", "test"):
+        files = [file for file in named if named[file] == part]
+        for file in sorted(_readable(files, column) or files, key=_is_plain):
+            forms.setdefault(unpacked(file).with_suffix(""), file)
+    return {file: named[file] for file in forms.values()}
+
+
+def _is_plain(file: Path) -> bool:
+    return unpacked(file).suffix in _TEXTS
+
+
+def _is_table(file: Path) -> bool:
+    return kind_by_name(file) in (TABLE, JSON)
+
+
+def _is_about(file: Path) -> bool:
+    return bool(_ABOUT.match(file.name))
 
 
 def _entries(folder: Path) -> Iterator[tuple[Path, str]]:

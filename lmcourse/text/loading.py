@@ -2,26 +2,26 @@
 
 import os
 from collections import Counter
-from dataclasses import replace
+from dataclasses import asdict, replace
 from itertools import chain
 from pathlib import Path
 
-from lmcourse.errors import Argument, CourseError, Message, check_choice, check_whole, within_memory
+from lmcourse.errors import Argument, CourseError, Message, check_whole, within_memory
 from lmcourse.files import as_path
-from lmcourse.text import folders, sotu, subwords
+from lmcourse.text import sotu, splitting, subwords
 from lmcourse.text.brown import load_brown
 from lmcourse.text.corpus import Corpus, in_subwords
-from lmcourse.text.reading import FORMATS, LEVELS, Reading, read_files, to_sentences
-from lmcourse.text.sentences import language_code
-from lmcourse.text.vocab import UNK, Vocabulary
+from lmcourse.text.cutting import to_sentences
+from lmcourse.text.reading import Options, Reading, read
+from lmcourse.text.splitting import Part
+from lmcourse.text.vocab import UNK, Vocabulary, by_frequency
 
 NAMES = ("toy", *sotu.EDITIONS, "brown")
 TOY = "the dog chased the cat\nthe cat chased the mouse\nthe mouse chased the dog"
 _LARGEST_VOCABULARY = 10_000
 _ALPHABET = 200  # With no more distinct characters than this, all are kept.
 _FEWEST_SENTENCES = 10
-_RUN_ON, _PIECE = 2000, 100  # A sentence longer than the first is cut into pieces of the second.
-Part = list[list[str]]
+_PARTS = {"train": "training", "valid": "validation", "test": "test"}
 
 
 @within_memory("Use a part of the text.")
@@ -34,13 +34,16 @@ def load_corpus(
     encoding: str | None = None,
     language: str | None = None,
     column: str | None = None,
+    prefixes: str | None = None,
 ) -> Corpus:
     """Load "toy", "sotu", "sotu-full", "brown", a file or a folder.
 
-    A folder with `train.txt`, `valid.txt` and `test.txt` (or the Penn Treebank's or WikiText's
-    names for them) is taken as tokenised and keeps every training word. Any other file or folder
-    is read as by `read_sentences`, with the same options, and split 80 / 10 / 10. `vocab_size`
-    counts STOP and `<unk>`. The corpus's `notes` say what was guessed, read, removed and unknown.
+    A file or a folder is read as by `read_sentences`, with the same options. A split that it gives,
+    by the names of its files or in a field of its records, is kept. Otherwise the second copy of
+    any passage is set aside, and the rest is split 80 / 10 / 10. A folder with `train.txt`,
+    `valid.txt` and `test.txt` (or the Penn Treebank's or WikiText's names for them) is taken as
+    tokenised, and keeps every training word. `vocab_size` counts STOP and `<unk>`. The corpus's
+    `notes` say what was guessed, read, removed and unknown.
 
     `level="bpe"` cuts the words into pieces, by byte-pair encoding learned from the training text.
     `vocab_size` is then 2,000 unless given, and nothing is unknown.
@@ -48,10 +51,7 @@ def load_corpus(
     >>> load_corpus("toy").train[0]
     ['the', 'dog', 'chased', 'the', 'cat']
     """
-    if level is not None:
-        check_choice("level", level, LEVELS)
-    if format is not None:
-        check_choice("format", format, FORMATS)
+    options = Options(format, level, encoding, language, column, prefixes)
     if vocab_size is not None and level == "bpe":
         subwords.check_size(vocab_size)
     elif vocab_size is not None:
@@ -61,7 +61,7 @@ def load_corpus(
             "load_corpus takes a name or a path. For lists, use Corpus.from_sentences."
         )
     if isinstance(source, str) and source in NAMES:
-        own = {"format": format, "encoding": encoding, "language": language, "column": column}
+        own = asdict(replace(options, level=None))
         if given := [Argument(name, "") for name, value in own.items() if value is not None]:
             raise CourseError(
                 Message(given[0], f" is for your own files. Leave it out for {source!r}.")
@@ -70,22 +70,23 @@ def load_corpus(
     path = as_path(source)
     if not os.path.exists(path):
         raise CourseError(f"{source} is not a file, a folder or one of {', '.join(NAMES)}.")
-    notes: list[str] = []
-    files = folders.text_files(path, notes, column)
-    if split := folders.split_files(path):
-        reading = read_files(files, format or "tokenized", level, encoding, language, column)
-        if format is None:
-            taken = "Took the files as split and tokenised."
-            notes.append(Message(taken, " If they are raw, give ", Argument("format", ""), "."))
-        parts = _as_given(split, dict(zip(files, reading.by_file, strict=True)), reading.notes)
+    reading = read(path, options, by_part=True)
+    named = {part for part, _ in reading.texts} - {None}
+    is_split = reading.tokenised_split or ("train" in named and len(named) > 1)
+    parts = _as_given(path, reading) if is_split else _split(path, reading)
+    name, tokenization = path.resolve().name, reading.tokenization
+    if level == "bpe":
+        corpus = _assemble(parts, vocab_size, name, tokenization)
+        last = _pieces_a_word(parts[0], corpus)
     else:
-        reading = read_files(files, format, level, encoding, language, column)
-        parts = _split(path, reading)
-        vocab_size = vocab_size or _suitable_size(parts[0], reading.tokenization)
-    corpus = _assemble(parts, vocab_size, path.resolve().name, reading.tokenization)
-    last = _pieces_a_word(parts[0], corpus) if level == "bpe" else _unknown_words(corpus)
-    notes += [*reading.notes, *corpus.notes, last]
-    return replace(corpus, notes=tuple(notes), language=language_code(language))
+        counts = [Counter(chain.from_iterable(part)) for part in parts]
+        words = by_frequency(counts[0])
+        if vocab_size or not reading.tokenised_split:
+            words = words[: vocab_size - 2 if vocab_size else _suitable(counts[0], tokenization)]
+        train, valid, test = parts
+        corpus = Corpus(train, valid, test, Vocabulary(words), name=name, tokenization=tokenization)
+        last = _unknown_words(corpus, counts)
+    return replace(corpus, notes=(*reading.notes, *corpus.notes, last), language=reading.language)
 
 
 def _assemble(parts: list[Part], size: int | None, name: str, tokenization: str) -> Corpus:
@@ -115,55 +116,45 @@ def _built_in(name: str, size: int | None, level: str) -> Corpus:
     return _assemble(parts, size, name, level)
 
 
-def _as_given(split: dict[str, Path], read: dict[Path, Part], notes: list[str]) -> list[Part]:
-    if not read[split["train"]]:
-        raise CourseError(f"{split['train']} is empty. It needs one sentence a line.")
-    for part, file in split.items():
-        if not read.get(file):
-            notes.append(f"{file.name} is missing or empty, so corpus.{part} is empty.")
-    return [read.get(file, []) for file in split.values()]
+def _as_given(path: Path, reading: Reading) -> list[Part]:
+    parts: dict[str | None, Part] = {part: [] for part in (*_PARTS, None)}
+    for part, text in reading.texts:
+        parts[part] += text
+    if stray := parts.pop(None):
+        raise CourseError(
+            f"{path} is split, but {len(stray):,} of its sentences are marked as none of train, "
+            f"valid and test. The first is {' '.join(stray[0])!r:.80}. Mark them, or delete them."
+        )
+    if not parts["train"]:
+        raise CourseError(f"The training text of {path} is empty. Give it at least one sentence.")
+    train, valid, test = found = list(parts.values())
+    sizes = " / ".join(f"{len(part):,}" for part in found)
+    reading.notes.append(f"Kept the split that was given: {sizes} sentences.")
+    for part, name in _PARTS.items():
+        if not parts[part]:
+            reading.notes.append(f"It has no {name} text, so corpus.{part} is empty.")
+    splitting.note_overlap(train, valid + test, reading.notes)
+    return found if reading.tokenised_split else splitting.cut_run_ons(found, reading.notes)
 
 
 def _split(path: Path, reading: Reading) -> list[Part]:
-    sentences, run_ons = [], 0
-    for sentence in chain.from_iterable(reading.by_file):
-        if len(sentence) > _RUN_ON:
-            sentences += [sentence[i : i + _PIECE] for i in range(0, len(sentence), _PIECE)]
-            run_ons += 1
-        else:
-            sentences.append(sentence)
-    if run_ons:
-        reading.notes.append(
-            f"Cut each sentence of over {_RUN_ON:,} tokens into pieces of {_PIECE}. "
-            f"That touched {run_ons:,}, and makes {len(sentences):,} sentences in all."
-        )
-    if not sentences:
-        raise CourseError(f"{path} is empty: it holds no text. Choose another file.")
+    files = splitting.cut_run_ons([text for _, text in reading.texts], reading.notes)
+    sentences = splitting.without_repeats(files, reading.notes)
     if len(sentences) < _FEWEST_SENTENCES:
         fault = (
             f"{path} is too little text to split: that needs {_FEWEST_SENTENCES} sentences, and it "
             f"has {len(sentences)}. Give more text."
         )
-        guesses = [Message(" ", note) for note in reading.notes if note.startswith("Guessed")]
-        raise CourseError(Message(fault, *guesses))
-    # Runs of sentences stay together, since neighbours share names and phrases.
-    run = min(50, max(1, len(sentences) // 100))
-    parts: list[Part] = [[], [], []]
-    for i, sentence in enumerate(sentences):
-        parts[{4: 1, 8: 2}.get(i // run % 10, 0)].append(sentence)
-    return parts
+        causes = [note for note in reading.notes if note.startswith(("Guessed", "Set aside"))]
+        raise CourseError(Message(fault, *(Message(" ", note) for note in causes)))
+    return splitting.split(sentences)
 
 
-def _suitable_size(train: Part, tokenization: str) -> int | None:
+def _suitable(counts: Counter[str], tokenization: str) -> int:
     """Words seen once become `<unk>`, which teaches a model how often to expect a new word."""
-    if tokenization == "bpe":
-        return None
-    counts = Counter(chain.from_iterable(train))
-    del counts[UNK]
-    if tokenization == "char" and len(counts) <= _ALPHABET:
-        return None
-    repeated = sum(count > 1 for count in counts.values())
-    return min((repeated or len(counts) or 1) + 2, _LARGEST_VOCABULARY)
+    repeated = sum(count > 1 for word, count in counts.items() if word != UNK)
+    whole = not repeated or (tokenization == "char" and len(counts.keys() - {UNK}) <= _ALPHABET)
+    return min(len(counts) if whole else repeated, _LARGEST_VOCABULARY - 2)
 
 
 def _pieces_a_word(train: Part, corpus: Corpus) -> str:
@@ -174,12 +165,10 @@ def _pieces_a_word(train: Part, corpus: Corpus) -> str:
     )
 
 
-def _unknown_words(corpus: Corpus) -> str:
-    parts = {"training": corpus.train, "validation": corpus.valid, "test": corpus.test}
-    known = set(corpus.vocab) - {UNK}
+def _unknown_words(corpus: Corpus, counts: list[Counter[str]]) -> str:
     shares = {
-        name: 1 - sum(map(known.__contains__, chain.from_iterable(part))) / sum(map(len, part))
-        for name, part in parts.items()
+        name: 1 - sum(part[word] for word in corpus.vocab if word != UNK) / part.total()
+        for name, part in zip(_PARTS.values(), counts, strict=True)
         if part
     }
     listed = ", ".join(f"{share:.1%} of {name}" for name, share in shares.items())

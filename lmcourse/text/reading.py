@@ -1,12 +1,9 @@
 """From files to tokenised sentences, with a report of what was guessed and removed on the way."""
 
 import os
-import re
-import sys
-import unicodedata
 import warnings
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -20,123 +17,149 @@ from lmcourse.errors import (
     within_memory,
 )
 from lmcourse.files import as_path
-from lmcourse.text import decoding, folders
+from lmcourse.text import decoding, folders, guessing
 from lmcourse.text import sentences as own
 from lmcourse.text.containers import unwrap
-from lmcourse.text.guessing import guess_format, is_unspaced, sample
+from lmcourse.text.cutting import FORMATS, LEVELS, to_sentences
 from lmcourse.text.gutenberg import without_gutenberg
-from lmcourse.text.tokens import characters, normalize, split_sentences, tokenize
-from lmcourse.text.vocab import START, STOP, UNK
 
-FORMATS = ("prose", "lines", "tokenized")
-LEVELS = ("word", "char", "bpe")
+PREFIXES = ("drop", "keep")
 GUESSED = "Guessed the encoding"
 _LAYOUTS = {"prose": "running text", "lines": "one item a line", "tokenized": "already tokenised"}
 
 
-def to_sentences(
-    text: str, format: str, level: str, language: str | None = None
-) -> list[list[str]]:
-    """Cut `text` into sentences by `format`, and each sentence into tokens by `level`.
+@dataclass(frozen=True)
+class Options:
+    """Those of `read_sentences`. One that is None is guessed, or asked for."""
 
-    With no `language`, the rules are those of the built-in corpora. "bpe" gives words, since their
-    pieces are not known until there is a training text.
-    """
-    check_choice("format", format, FORMATS)
-    check_choice("level", level, LEVELS)
-    if format == "tokenized":
-        lines = unicodedata.normalize("NFC", text).replace("\ufeff", "").splitlines()
-        cut: Iterable[list[str]] = (_without_markers(line.split()) for line in lines)
-        if level == "char":
-            cut = (list(map(sys.intern, re.findall(f"{UNK}|.", " ".join(s)))) for s in cut)
-    elif language is None:
-        pieces = split_sentences(text) if format == "prose" else normalize(text).splitlines()
-        cut = map(characters if level == "char" else tokenize, pieces)
-    else:
-        text = own.plain(text)
-        pieces = own.split(text, language) if format == "prose" else own.lines(text)
-        cut = map(characters, pieces) if level == "char" else own.words(pieces)
-    return [sentence for sentence in cut if sentence]
+    format: str | None
+    level: str | None
+    encoding: str | None
+    language: str | None
+    column: str | None
+    prefixes: str | None
 
-
-def _without_markers(words: list[str]) -> list[str]:
-    """Drop the markers that some tools write round a line. Inside it, they are unknown words."""
-    if words[:1] == [START]:
-        words = words[1:]
-    if words[-1:] == [STOP]:
-        words = words[:-1]
-    return [UNK if word in (START, STOP) else sys.intern(word) for word in words]
+    def __post_init__(self) -> None:
+        for name, choices in [("format", FORMATS), ("level", LEVELS), ("prefixes", PREFIXES)]:
+            if (value := getattr(self, name)) is not None:
+                check_choice(name, value, choices)
+        if not isinstance(self.column, str | None):
+            raise bad_argument("column", f"must be a string, such as 'text', not {self.column!r}.")
 
 
 class Reading(NamedTuple):
-    """What some files held. `tokenization` and `notes` are those of a `Corpus`."""
+    """What some files held, each with its part of a split, if one was given.
 
-    by_file: list[list[list[str]]]
+    `tokenization`, `language` and `notes` are those of a `Corpus`.
+    """
+
+    texts: list[tuple[str | None, list[list[str]]]]
+    tokenised_split: bool
     tokenization: str
+    language: str
     notes: list[str]
 
 
-def read_files(
-    files: Sequence[Path],
-    format: str | None,
-    level: str | None,
-    encoding: str | None,
-    language: str | None = None,
-    column: str | None = None,
-) -> Reading:
-    """Read `files` with one kind of token. An option that is None is guessed."""
-    code = own.language_code(language)
-    if not isinstance(column, str | None):
-        raise bad_argument("column", f"must be a field's name, such as 'text', not {column!r}.")
+def read(path: Path, options: Options, *, by_part: bool) -> Reading:
+    """Read a file or a folder. `by_part` sorts the records of a table by any split that it has."""
+    code, notes = own.language_code(options.language), list[str]()
+    files, tokenised = folders.text_files(path, notes, options.column)
+    format = options.format or ("tokenized" if tokenised else None)
+    if tokenised and not options.format:
+        taken = "Took the files as split and tokenised."
+        notes.append(Message(taken, " If they are raw, give ", Argument("format", ""), "."))
+    contents, room = {}, decoding.LARGEST
+    for file in files:  # All of them first, so that too much is refused at once.
+        contents[file] = decoding.read_bytes(file, room)
+        room -= len(contents[file])
     # Each remark is made once, with the list of its files between its two halves.
     remarks: dict[tuple[str, str], list[Path]] = defaultdict(list)
     encodings: dict[str, None] = {}
-    texts, formats, contents = [], [], decoding.read_together(files)[::-1]
-    for file in files:
-        (text, guess), used = decoding.decode_naming(contents.pop(), file, encoding)
-        encodings[used], layout = None, format
-        if guess:
+    texts: list[tuple[str | None, str, str]] = []
+    for file, part in files.items():
+        text, used, guessed = decoding.decode(contents.pop(file), file, options.encoding)
+        encodings[used], said = None, list[tuple[str, str]]()
+        if guessed:
             cure = Message(". If that is wrong, give ", decoding.ENCODING, ".")
-            remarks[f"{GUESSED} {guess} for ", cure].append(file)
-        if inner := unwrap(text, file, format, column):
-            text, layout = inner.text, format or inner.format
-            remarks[f"Took {inner.what} in ", "."].append(file)
-        elif (book := without_gutenberg(text)) is not text:
-            removed = f": {_count_words(text) - _count_words(book):,} words."
-            remarks["Removed Project Gutenberg's header and licence from ", removed].append(file)
-            text = book
-        if not text or text.isspace():
-            remarks["Found no text in ", "."].append(file)
-        elif layout is None:
-            layout = guess_format(text, code)
-            guessed = Message("Guessed ", Argument("format", layout), f" ({_LAYOUTS[layout]}) for ")
-            remarks[guessed, "."].append(file)
-        texts.append(text)
-        formats.append(layout or "lines")
-    notes: list[str] = [
-        Message(start, folders.listed(named), end) for (start, end), named in remarks.items()
-    ]
-    if "prose" in formats:
-        named = "Split the sentences by the rules for ", Argument("language", code)
-        notes.append(Message(*named, "." if language else ", which is the default."))
-
-    if level in (None, "word") and is_unspaced("\n".join(map(sample, texts))):
-        unspaced = "The text is written without spaces between its words."
-        if level:
-            notes.append(Message(unspaced, " Try ", Argument("level", "char"), "."))
+            said.append((f"{GUESSED} {used} for ", cure))
+        text = own.visible(text)
+        if inner := unwrap(text, file, format, options.column, by_part=by_part):
+            said.append((f"Took {inner.what} in ", "."))
+            for named, text in inner.texts.items():  # Nothing in a held-out file is trained on.
+                side = part if part in ("valid", "test") else named or part
+                texts.append((side, text, format or inner.format))
         else:
+            text, layout = _plain_text(own.parted(text), file, format, options.prefixes, code, said)
+            texts.append((part, text, layout))
+        if not text or text.isspace():
+            said.append(("Found no text in ", "."))
+        for remark in said:
+            remarks[remark].append(file)
+    notes += [Message(start, folders.listed(named), end) for (start, end), named in remarks.items()]
+    formats = {layout for *_, layout in texts}
+    if "prose" in formats:
+        rules = "Split the sentences by the closest rules for ", Argument("language", code)
+        notes.append(Message(*rules, "." if options.language else ", which is the default."))
+    level = _level(options.level, "\n".join(guessing.sample(text) for _, text, _ in texts), notes)
+    cut = [(part, to_sentences(text, layout, level, code)) for part, text, layout in texts]
+    if not (sentences := [sentence for _, text in cut for sentence in text]):
+        raise CourseError(f"{path} is empty: it holds no text. Choose another file.")
+    source = f"from {folders.listed(list(files))}, as {', '.join(encodings)}"
+    notes += _summary(sentences, level, source)
+    given = level == "word" and formats == {"tokenized"}
+    return Reading(cut, tokenised, "given" if given else level, code, notes)
+
+
+def _plain_text(
+    text: str,
+    file: Path,
+    format: str | None,
+    prefixes: str | None,
+    language: str,
+    said: list[tuple[str, str]],
+) -> tuple[str, str]:
+    """The text to keep, and its format."""
+    if (book := without_gutenberg(text)) is not text:
+        removed = f": {_count_words(text) - _count_words(book):,} words."
+        said.append(("Removed Project Gutenberg's header and licence from ", removed))
+    asks = prefixes is None and format != "tokenized"
+    if (asks or prefixes == "drop") and (words := guessing.without_prefixes(book)):
+        if asks:
+            fault = f"The lines of {file} open with dates, names or numbers. Give "
+            drop, keep = (Argument("prefixes", value) for value in PREFIXES)
+            cure = drop, " to leave those out, or ", keep, " to read them as words."
+            raise guessing.question(Message(fault, *cure), book)
+        said.append(("Dropped the dates, names or numbers that open the lines of ", "."))
+        return words, format or "prose"
+    if format is None and book.strip():
+        format = guessing.guess_format(book, language)
+        guess = Message("Guessed ", Argument("format", format), f" ({_LAYOUTS[format]}) for ")
+        said.append((guess, "."))
+    return book, format or "lines"
+
+
+def _level(level: str | None, sample: str, notes: list[str]) -> str:
+    if level in (None, "word") and guessing.is_unspaced(sample):
+        unspaced = "The text is written without spaces between its words."
+        if not level:
             notes.append(f"{unspaced} So each character is a token.")
-        level = level or "char"
-    level = level or "word"
-    by_file = [to_sentences(*pair, level, code) for pair in zip(texts, formats, strict=True)]
-    sentences = list(chain.from_iterable(by_file))
-    tokens = f"{sum(map(len, sentences)):,} {'characters' if level == 'char' else 'tokens'}"
+            return "char"
+        notes.append(Message(unspaced, " Try ", Argument("level", "char"), "."))
+    return level or "word"
+
+
+def _summary(sentences: list[list[str]], level: str, source: str) -> list[str]:
+    """Enough for a person to see at a glance whether the right thing was read."""
+    counts = Counter(chain.from_iterable(sentences))
+    unit, gap = ("characters", "") if level == "char" else ("tokens", " ")
     count = "1 sentence" if len(sentences) == 1 else f"{len(sentences):,} sentences"
-    notes.append(
-        f"Read {count}, {tokens}, from {folders.listed(files)}, as {', '.join(encodings)}."
-    )
-    given = level == "word" and set(formats) == {"tokenized"}
-    return Reading(by_file, "given" if given else level, notes)
+    first = gap.join(sentences[0][:200])
+    commonest = ", ".join(repr(token[:30]) for token, _ in counts.most_common(10))
+    return [
+        f"Read {count}, {counts.total():,} {unit}, {source}.",
+        f"The first sentence is {first[:150]!r}{' and more' * (len(first) > 150)}.",
+        f"The commonest {unit} are {commonest}.",
+    ]
 
 
 def _count_words(text: str) -> int:
@@ -158,11 +181,13 @@ def read_sentences(
     encoding: str | None = None,
     language: str | None = None,
     column: str | None = None,
+    prefixes: str | None = None,
 ) -> Sentences:
     """The tokenised sentences of a text, a table, subtitles or CoNLL-U, or of a folder of them.
 
-    What is not given is guessed, and the result's `notes` say so. A guess at the encoding also
-    gives a `UnicodeWarning`, since a wrong one garbles the text.
+    What is not given is guessed, and the result's `notes` say so. Where there are two sensible
+    readings, a `CourseError` asks. A guess at the encoding also gives a `UnicodeWarning`, since a
+    wrong one garbles the text.
 
     Args:
         format: "prose" (running text), "lines" (one item a line) or "tokenized" (a sentence a
@@ -170,7 +195,10 @@ def read_sentences(
         level: "word" or "char".
         encoding: Any that Python knows.
         language: A code such as "de", for the rules that end a sentence. The default is "en".
-        column: The field that holds the text, in a CSV, TSV or JSON Lines file.
+        column: The field that holds the text, in a CSV, TSV or JSON Lines file. Where there are no
+            headings, its place: "1", "2" and so on.
+        prefixes: "drop" or "keep" the dates, names or numbers that open the lines of a chat, a
+            transcript or a list.
     """
     if level == "bpe":
         advice = (
@@ -178,15 +206,10 @@ def read_sentences(
             "read words and cut each sentence with corpus.vocab.encode(' '.join(words))."
         )
         raise CourseError(Message(Argument("level", "bpe"), advice))
-    path, notes = as_path(path), list[str]()
-    if folders.split_files(path):
-        format = format or "tokenized"
-    files = folders.text_files(path, notes, column)
-    reading = read_files(files, format, level, encoding, language, column)
-    sentences = Sentences(chain.from_iterable(reading.by_file))
-    if not sentences:
-        raise CourseError(f"{path} is empty: it holds no text. Choose another file.")
-    sentences.notes = (*notes, *reading.notes)
+    options = Options(format, level, encoding, language, column, prefixes)
+    reading = read(as_path(path), options, by_part=False)
+    sentences = Sentences(chain.from_iterable(text for _, text in reading.texts))
+    sentences.notes = tuple(reading.notes)
     for note in reading.notes:
         if note.startswith(GUESSED):
             warnings.warn(note, UnicodeWarning, stacklevel=2)

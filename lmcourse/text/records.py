@@ -1,71 +1,101 @@
-"""The text field of a table, or of JSON records."""
+"""The text of a table or of JSON records: its headings, its field, and any split that it gives."""
 
-import csv
-import io
 import json
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import regex
 
 from lmcourse.errors import Argument, CourseError, Message
-from lmcourse.text.tokens import UNSPACED
+from lmcourse.text.splitting import PARTS
+from lmcourse.text.tables import Row, Table
+from lmcourse.text.tokens import UNSPACED, is_closed
 
 COLUMN = Argument("column", "")
 _SAMPLE = 1000  # Records.
 _WORD = regex.compile(rf"(?<!\S)\W*\p{{L}}|{UNSPACED}{{2}}")
-_UNLIKE_A_HEADING = re.compile(r"[-+]?\d[\d.,:/ -]*|.*\w{4}[.!\u3002]")
-# A spreadsheet quotes a whole field or none of it. Other tools put quotes between tabs as they are.
-_WELL_QUOTED = re.compile(r'(?:"(?:[^"]++|"")*+"(?![^\t\r\n])|[^"\t\r\n][^\t\r\n]*+|[\t\r\n])*+')
+_NUMBER = re.compile(r"[-+]?\d[\d.,:/ T+-]*(?:Z|[AP]M)?")  # Or a date.
+_USUAL_HEADINGS = {"text", "id", "name", "word", "sentence", "review", "comment", "message"}
 Records = Iterator[dict[str, Any]]
 
 
 class Field(NamedTuple):
-    """One field of each record, and its name."""
+    """One field of each record. `parts` has each one's place in a split, if the records give it."""
 
     name: str
     texts: list[str]
+    parts: list[str | None]
 
 
 def text_field(records: Records, name: object, column: str | None) -> Field:
-    """The field called `column`. Without that: the one called "text", or the only wordy one."""
-    first = list(islice(records, _SAMPLE))
-    words: dict[str, list[int]] = {field: [] for record in first for field in record}
-    nested = False  # Then the text may be inside a list, and the only plain field be an id.
+    """The field called `column`, or else the only one that can be the text."""
+    if not (first := list(islice(records, _SAMPLE))):
+        return Field(column or "text", [], [])
+    values: dict[str, list[Any]] = defaultdict(list)
     for field, value in chain.from_iterable(record.items() for record in first):
-        nested |= isinstance(value, list | dict)
-        if isinstance(value, str) and value.strip():
-            words[field].append(len(_WORD.findall(value[:1000])))
-    lettered = [field for field, counts in words.items() if any(counts)]
+        values[field] += [] if value is None or value == "" else [value]
     if column is None:
-        wordy = [field for field in lettered if sum(words[field]) > 2.5 * len(words[field])]
-        found = [field for field in lettered if _same(field, "text")] or wordy
-        if not found and not nested:
-            found = lettered
-        fault = f"It is not plain which field of {name} holds the text."
+        found, fault = _candidates(values), f"It is not plain which field of {name} holds the text."
     else:
-        found = [column] if column in words else [f for f in words if _same(f, column)]
+        found = [column] if column in values else [f for f in values if _same(f, column)]
         fault = f"{name} has no field {column!r}."
-    if not first:
-        return Field(column or "text", [])
     if len(found) != 1:
-        fields = ", ".join(f"{field!r:.40}" for field in islice(words, 50))
+        fields = ", ".join(f"{field!r:.40}" for field in islice(values, 50))
         raise CourseError(Message(fault, f" Its fields are {fields}. Name one with ", COLUMN, "."))
-    texts = []
+    splits = (f for f, v in values.items() if _same(f, "split") or (v and all(map(_part, v))))
+    split, texts, parts = next(splits, ""), [], []
     for number, record in enumerate(chain(first, records), start=1):
         if isinstance(value := record.get(found[0]), list | dict):
             fault = f"In record {number:,} of {name}, {found[0]!r} is not text."
             cure = ", or save the text as a string in a field of its own."
             raise CourseError(Message(fault, " Name another ", COLUMN, cure))
         texts.append("" if value is None else str(value))
-    return Field(found[0], texts)
+        parts.append(_part(record.get(split)) if split else None)
+    return Field(found[0], texts, parts)
+
+
+def _candidates(values: dict[str, list[Any]]) -> list[str]:
+    """The field "text"; or else those with sentences; or else all with letters."""
+    strings = {field: list(map(_longest_string, found)) for field, found in values.items()}
+    lettered = {field: s for field, s in strings.items() if any(map(_words, s))}
+    nested = [field for field, v in values.items() if v and isinstance(v[0], list | dict)]
+    if named := [field for field in lettered if _same(field, "text") and field not in nested]:
+        return named
+    found = [f for f, s in lettered.items() if _is_wordy(s) or 2 * sum(map(is_closed, s)) > len(s)]
+    kinds = {field: len(set(s)) for field, s in lettered.items()}
+    if len(found) == 1 and 2 * kinds[found[0]] < len(values[found[0]]):  # It may be a long label.
+        found += [field for field in kinds if kinds[field] > 2 * kinds[found[0]]]
+    found = found or [*dict.fromkeys([*lettered, *nested])]
+    return [] if set(found) & set(nested) else found
+
+
+def _longest_string(value: object) -> str:
+    found, waiting = "", [value]
+    while waiting:
+        if isinstance(value := waiting.pop(), list | dict):
+            waiting += value.values() if isinstance(value, dict) else value
+        elif isinstance(value, str):
+            found = max(found, value, key=len)
+    return found
+
+
+def _words(text: str) -> int:
+    return len(_WORD.findall(text[:1000]))
+
+
+def _is_wordy(texts: list[str]) -> bool:
+    return sum(map(_words, texts)) > 2.5 * len(texts)
 
 
 def _same(field: str, name: str) -> bool:
     return field.strip().casefold() == name.strip().casefold()
+
+
+def _part(value: object) -> str | None:
+    return PARTS.get(value.strip().lower()) if isinstance(value, str) else None
 
 
 def json_records(text: str, name: object) -> Records:
@@ -85,81 +115,80 @@ def json_records(text: str, name: object) -> Records:
 
 def table_records(text: str, name: object, column: str | None) -> Records:
     """The rows below the headings. If there are no headings, the fields are "1", "2" and so on."""
-    separator, width = shape_of(text)
-    top = [row for _, row in islice(_rows(text, separator), 20)]
-    named = [i for i, row in enumerate(top) if any(_same(cell, column or "text") for cell in row)]
-    if str(column).isdigit():  # It is a field's number, and no heading.
-        named = []
-    if width == 1 or (named and len(top[named[0]]) == 1 == len(named)):
-        separator, width = "\0", 1  # Then a comma or a semicolon is part of the text.
-    wide = (i for i, row in enumerate(top) if len(row) >= width and sum(map(bool, row)) > 1)
-    start = next(chain((i for i in named if len(top[i]) >= width), wide if width > 1 else ()), 0)
-    if start not in named and _names_groups(top[start:]):
-        start += 1
-    headings = [cell.strip() for cell in top[start]] if top else []
-    if start not in named and (width == 1 or _is_a_record(headings, top[start + 1 :])):
-        headings, start = [""] * width, 0
-    else:
-        start += 1
+    numbered = str(column).isdecimal()
+    wanted = "text" if column is None or numbered else column
+    table = Table.of(text, lambda cell: _same(cell, wanted))
+    rows = table.rows(name)
+    first = list(islice(rows, 200))
+    if not (top := [[cell.strip() for cell in row] for _, row in first]):
+        return
+    start = _below_the_title(top, table.width, wanted)
+    headed = _has_headings(top[start], top[start + 1 :])
+    if headed is None and column is not None:
+        headed = not numbered
+    elif headed is None:
+        fault = f"It is not plain whether line {first[start][0]} of {name} holds headings."
+        cure = (
+            " If it does, give the text's heading as ",
+            COLUMN,
+            ". If not, give its place, as in ",
+        )
+        longest = max(range(len(top[start])), key=lambda i: len(top[start][i]))
+        raise CourseError(Message(fault, *cure, Argument("column", str(longest + 1)), "."))
+    elif not headed and wanted == column:
+        headed = any(_same(cell, wanted) for cell in top[start])
+    headings = top[start] if headed else [""] * table.width
     uses = Counter(headings)
-    fields = [h if h and uses[h] == 1 else f"{h} {n}".strip() for n, h in enumerate(headings, 1)]
-    for line, row in islice(_rows(text, separator, name), start, None):
+    fields = [
+        str(n) if numbered else h if h and uses[h] == 1 else f"{h} {n}".strip()
+        for n, h in enumerate(headings, start=1)
+    ]
+    for line, row in chain(first[start + 1 :] if headed else first, rows):
         if "".join(row[len(fields) :]).strip():
             raise CourseError(
                 f"Line {line:,} of {name} has {len(row)} fields, and the table has {len(fields)}. "
-                f"Put text that holds a {separator!r} in double quotes."
+                f"Put text that holds a {table.separator!r} in double quotes."
             )
         if row != headings:  # As where two files were joined.
             yield dict(zip(fields, row, strict=False))
 
 
-def _names_groups(rows: list[list[str]]) -> bool:
-    """Whether the first row, with gaps in it, stands above a full row of short headings."""
-    if len(rows) < 3 or all(rows[0][1:]) or len(rows[0]) != len(rows[1]):
-        return False
-    headings = [cell.strip() for cell in rows[1]]
-    return all(0 < len(h.split()) < 3 for h in headings) and not _is_a_record(headings, rows[2:])
+def _below_the_title(top: list[Row], width: int, wanted: str) -> int:
+    """The place of the headings or the first record. Rows above them have gaps, or few fields."""
+    wide = (i for i, row in enumerate(top) if len(row) >= width and sum(map(bool, row)) > 1)
+    start = next(wide, 0)
+    for i, row in enumerate(top[start + 1 : 20], start=start + 1):
+        gaps = not all(top[i - 1][1:])
+        named = any(_same(cell, wanted) for cell in row)
+        short = all(0 < len(cell.split()) < 3 for cell in row)
+        if (short or (named and gaps)) and (named or gaps) and _has_headings(row, top[i + 1 :]):
+            return i
+        if not gaps:
+            break
+    return start
 
 
-def _is_a_record(first: list[str], below: list[list[str]]) -> bool:
-    """A heading is no number or sentence, and does not come again in its column as a label does."""
-    rows = ([cell.strip() for cell in row] for row in below)
-    pairs = (pair for row in rows if row != first for pair in zip(first, row, strict=False))
-    return any(map(_UNLIKE_A_HEADING.fullmatch, first)) or any(a and a == b for a, b in pairs)
-
-
-def shape_of(text: str) -> tuple[str, int]:
-    """The separator that gives most of the first rows one number of fields, and that number."""
-    options = [(0, 0, ",", 1)]
-    for rank, separator in enumerate("|,;\t"):
-        widths = Counter(len(row) for _, row in islice(_rows(text[:200_000], separator), 50))
-        options += [
-            (count, rank, separator, width)
-            for width, count in widths.items()
-            if width > 1 and 2 * count > widths.total() - widths[1] and 4 * count > widths[1]
-        ]
-    return max(options)[2:]
-
-
-def _rows(text: str, separator: str, name: object = None) -> Iterable[tuple[int, list[str]]]:
-    """The rows that are not empty, by line. With a `name`, a stray quote is refused."""
-    csv.field_size_limit(2**31 - 1)
-    literal = separator == "\t" and not _WELL_QUOTED.fullmatch(text)
-    reader = csv.reader(
-        io.StringIO(text, newline=None),
-        delimiter=separator,
-        quoting=csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL,
-        skipinitialspace=True,
-        strict=name is not None,
+def _has_headings(first: Row, below: list[Row]) -> bool | None:
+    """Whether `first` is unlike the rows below it, as headings are. None if it may be either."""
+    below = [row for row in below if row != first]
+    columns = [
+        (top, [row[i] for row in below if row[i : i + 1] and row[i]])
+        for i, top in enumerate(first)
+        if top
+    ]
+    record = any(_NUMBER.fullmatch(top) or top in cells for top, cells in columns)
+    headings = any(
+        (top.casefold() in _USUAL_HEADINGS and top not in cells)
+        or (cells and all(map(_NUMBER.fullmatch, cells)) and not _NUMBER.fullmatch(top))
+        for top, cells in columns
     )
-    line = 1
-    try:
-        for row in reader:
-            if "".join(row).strip():
-                yield line, row
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise CourseError(
-            f"Line {line:,} of {name} has a stray or unclosed double quote. Mend it, or save the "
-            "table again as CSV."
-        ) from error
+    if record or headings:
+        return None if record and headings else headings
+    if any(re.search(r"\w{4}[.!\u3002]$", top) for top in first):
+        return False
+    for top, cells in columns:  # A few words above many, or a question above answers.
+        asks, size = top.endswith("?") and len(first) > 1, _words(top)
+        alike = sum(cell.endswith("?") if asks else _words(cell) < 2 * size for cell in cells)
+        if (asks or (size <= 3 and _is_wordy(cells))) and 10 * alike < len(cells):
+            return True
+    return None if len(first) > 1 else False

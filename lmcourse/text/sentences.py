@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import accumulate, chain
 
@@ -13,6 +13,13 @@ from lmcourse.errors import bad_argument
 from lmcourse.text.tokens import TOKEN_RULES, normalize
 
 DEFAULT_LANGUAGE = "en"
+# A model stores the edition of the rules that cut its training text. The first has neither
+# `visible` nor `parted`, and lower-cases every language alike.
+EDITION = 2
+_DIRECTION_MARK = re.compile("[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # Left in text that was captured from a terminal.
+_BETWEEN_DOCUMENTS = re.compile(r"<\|(?:end|start|begin)_?of_?text\|>")
+_TURKISH_I = str.maketrans("I\u0130", "\u0131i")
 _AT_ONCE = 20_000  # Characters. The library's time grows as the square of a paragraph's length.
 _PARAGRAPH = re.compile(r"\S.*(?:\n[^\S\n]*\S.*)*")
 _QUOTED = re.compile(r""""[^"]+"|«[^«»]+»|»[^«»]+«|'(?<!\w')(?:[^']|'(?=\w)(?<=\w'))+'(?!\w)""")
@@ -33,16 +40,36 @@ _TOKEN = regex.compile(
 
 
 def language_code(language: str | None) -> str:
-    """The language, without its region.
+    """The language's shortest code, without its region.
 
-    >>> language_code("pt-BR"), language_code(None)
-    ('pt', 'en')
+    >>> language_code("pt-BR"), language_code("deu"), language_code(None)
+    ('pt', 'de', 'en')
     """
     if language is None:
         return DEFAULT_LANGUAGE
-    if not (found := re.fullmatch(r"([a-zA-Z]{2,3})([-_]\w+)*", str(language))):
+    from langcodes import Language, tag_is_valid  # Slow to import.
+
+    code = re.split("[-_]", str(language))[0]
+    if not (tag_is_valid(code) and (found := Language.get(code).prefer_macrolanguage().language)):
         raise bad_argument("language", f"must be a code, such as 'de' or 'zh', not {language!r}.")
-    return found[1].lower()
+    return found
+
+
+def visible(text: str) -> str:
+    """Without direction marks or colour codes."""
+    return _COLOUR.sub("", text if text.isascii() else _DIRECTION_MARK.sub("", text))
+
+
+def parted(text: str) -> str:
+    """With a blank line in place of each <|endoftext|>."""
+    return _BETWEEN_DOCUMENTS.sub("\n\n", text)
+
+
+def lower_case(language: str) -> Callable[[str], str]:
+    """Turkish and Azerbaijani have an i with a dot and one without, each with its own capital."""
+    if language in ("tr", "az"):
+        return lambda text: text.translate(_TURKISH_I).lower()
+    return str.lower
 
 
 def plain(text: str) -> str:
@@ -93,7 +120,7 @@ def _segments(paragraph: str, language: str) -> Iterator[str]:
     yield from segment(language, paragraph[start:])
 
 
-def words(sentences: Iterable[str]) -> Iterator[list[str]]:
+def words(sentences: Iterable[str], lower: Callable[[str], str] = str.lower) -> Iterator[list[str]]:
     """The tokens of each `plain` sentence. Equal tokens are one string in memory.
 
     >>> list(words(["Ask J. Doe (a@example.org) for v1.2.3 of plan B."]))
@@ -102,7 +129,8 @@ def words(sentences: Iterable[str]) -> Iterator[list[str]]:
 
     @cache  # By Zipf's law, nearly every run between two spaces has been seen before.
     def cut(run: str) -> tuple[str, ...]:
-        return tuple(sys.intern(token.lower()) for token in _TOKEN.findall(run))
+        tokens = [run] if run.isascii() and run.isalpha() else _TOKEN.findall(run)
+        return tuple(map(sys.intern, map(lower, tokens)))
 
     for sentence in sentences:
         *runs, last = sentence.split() or [""]

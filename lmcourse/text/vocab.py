@@ -45,6 +45,11 @@ def as_sentences(sentences: Iterable[Sentence]) -> list[list[str]]:
     return [as_tokens(sentence) for sentence in sentences]
 
 
+def by_frequency(counts: Counter[str]) -> list[str]:
+    """The words other than `<unk>`, commonest first, with ties in alphabetical order."""
+    return sorted(sorted(counts.keys() - {UNK}), key=counts.__getitem__, reverse=True)
+
+
 class Vocabulary:
     """Words and their ids. STOP is 0, `<unk>` is 1, and the given words follow in order.
 
@@ -60,9 +65,7 @@ class Vocabulary:
     @classmethod
     def from_sentences(cls, sentences: Iterable[Sentence], size: int | None = None) -> "Vocabulary":
         """The commonest words first, ties in alphabetical order. `size` counts STOP and `<unk>`."""
-        counts = Counter(chain.from_iterable(sentences))
-        counts.pop(UNK, None)
-        ranked = sorted(counts, key=lambda word: (-counts[word], word))
+        ranked = by_frequency(Counter(chain.from_iterable(sentences)))
         if size is None:
             return cls(ranked)
         check_whole("vocab_size", size, least=3)

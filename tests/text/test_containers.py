@@ -40,6 +40,8 @@ SAME = {
     "marked.csv": table().encode("utf-8-sig"),
     "quoted.csv": table(quoting=csv.QUOTE_ALL),
     "gaps.csv": table().replace("\r\n", "\r\n,,\r\n\r\n"),
+    "spaces.csv": table(quoting=csv.QUOTE_ALL).replace("\r\n", "  \r\n"),
+    "marks.csv": table().replace("review", "\u200freview"),
     "title.csv": "Reviews of the cafe\n\n" + table(),
     "wide-title.csv": "Reviews of the cafe;;\n;;\n" + table(separator=";"),
     "two-headings.csv": "Details,,Values\n" + table(),
@@ -60,6 +62,75 @@ def test_the_one_wordy_field_is_read_and_named(file, name):
 
 def test_a_table_with_no_headings_loses_no_row(file):
     assert lm.read_sentences(file(table().partition("\n")[2], "a.csv")) == TOKENS
+
+
+@pytest.mark.parametrize("top", ["id,type,message\n", ""])
+@pytest.mark.parametrize(
+    "kinds", [["text"] * 3, ["text", "link", "link"], ["link", "text", "poll"]]
+)
+def test_a_cell_that_says_text_is_no_heading(file, top, kinds):
+    out = io.StringIO()
+    csv.writer(out).writerows(zip("123", kinds, TEXTS, strict=True))
+    path = file(top + out.getvalue(), "a.csv")
+    assert lm.read_sentences(path, column="3") == TOKENS
+    if top or kinds != ["text", "link", "link"]:
+        assert lm.read_sentences(path) == TOKENS
+    else:
+        with pytest.raises(lm.CourseError, match="not plain whether line 1"):
+            lm.read_sentences(path)
+
+
+POSTS = "".join(f"user{a},the tea was cold on day {a}\n" for a in "abcd")
+
+
+def test_a_first_row_that_may_be_headings_is_asked_about(file):
+    path = file(POSTS, "a.csv")
+    with pytest.raises(lm.CourseError, match=r"column='2'\. It begins:\n    usera,the tea was"):
+        lm.read_sentences(path)
+    assert len(lm.read_sentences(path, column="2")) == 4
+    path = file("Who,Tell us what you thought\n" + POSTS, "a.csv")
+    assert len(lm.read_sentences(path, column="tell us what you thought")) == 4
+
+
+@pytest.mark.parametrize("top", ["who,said", "Author,Post text", "Who,What did you think of it?"])
+def test_plain_headings_need_no_question(file, top):
+    path = file(f"{top}\n{POSTS}", "a.csv")
+    assert lm.read_sentences(path) == lm.read_sentences(file(POSTS, "b.csv"), column="2")
+    assert len(lm.read_sentences(path, column="2")) == 4
+
+
+@pytest.mark.parametrize("top", ["", "name\n", "Text\n"])
+def test_a_table_with_one_column(file, top):
+    assert lm.read_sentences(file(f"{top}ava\nmia\n", "a.csv")) == [["ava"], ["mia"]]
+
+
+@pytest.mark.parametrize("source", ["Taken from the open list, entry {}", "From the open list"])
+def test_a_long_note_beside_short_sentences_is_not_taken_for_the_text(file, source):
+    pairs = ["Run!\t¡Corre!", "Wait.\tEspera.", "Why not?\t¿Por qué no?"]
+    path = file("".join(f"{pair}\t{source.format(n)}\n" for n, pair in enumerate(pairs)))
+    with pytest.raises(lm.CourseError, match="Its fields are '1', '2', '3'"):
+        lm.read_sentences(path)
+    assert lm.read_sentences(path, column="2")[1] == ["espera", "."]
+
+
+@pytest.mark.parametrize("inner", [[{"said": "We will go again {}."}], "Lovely{}", ["hi{}"]])
+def test_a_long_label_is_not_taken_for_the_text(file, inner):
+    record = json.dumps({"from": "the help desk's log", "turns": inner})
+    path = file("\n".join(record.replace("{}", str(n)) for n in range(3)), "a.jsonl")
+    with pytest.raises(lm.CourseError, match="Its fields are 'from', 'turns'"):
+        lm.read_sentences(path)
+
+
+@pytest.mark.parametrize("row", ["{n}\ten\t{text}\n", "{text}\t{n}\n", "en\t{text}\n"])
+def test_quotes_between_tabs_do_not_join_rows(file, row):
+    texts = ["The tea is hot.", '"Come in now, he said.', "We keep bees.", 'It said not today."']
+    path = file("".join(row.format(n=n, text=text) for n, text in enumerate(texts)), "a.tsv")
+    assert lm.read_sentences(path, format="tokenized") == [text.split() for text in texts]
+
+
+def test_an_essay_below_a_few_lines_with_tabs_is_no_table(file):
+    head = "Course:\tLanguage\nStudent:\ts001\nWeek:\tThree\n\n"
+    assert lm.read_sentences(file(head + "\n".join(TEXTS)))[-3:] == TOKENS
 
 
 def test_a_label_that_comes_again_is_no_heading(file):
@@ -103,13 +174,14 @@ def test_records_with_no_text_are_counted(file):
         ("a.csv", table() + "s009,Cold, and late,1\n", "Line 5 .* has 4 fields"),
         ("a.jsonl", lines() + '{"id": 4, "rev', "JSON from line 4"),
         ("a.jsonl", lines([*TEXTS, ["a"]]), "record 4 .* is not text"),
-        ("a.txt", "[Script Info]\nTitle: A film\n", "SubStation Alpha"),
-        ("a.txt", "{10}{50}Good evening.\n", "MicroDVD"),
-        ("a.lrc", "[00:12.00]Good evening\n[00:15.30]Good night\n", "LRC lyrics"),
+        ("a.csv", '1,en,Hi.\n2,en,"Come in.\n3,en,Go."\n4,en,No.\n', "Line 2 .* double quote"),
+        ("a.srt", "1\n00:00:01,000 --> 00:00:02,000\nHi.\n\n2\n00:03 --> 00:04\nNo.", "00:03 -->"),
+        ("a.ttml", '<tt xmlns="http://www.w3.org/ns/ttml"><body>', "subtitles .* are broken"),
+        ("a.conllu", "# text = Hi.\n1\tHi\n\nOnly prose.\n", "Sentence 2 .* is not CoNLL-U"),
         ("a.srt", "Only prose.", "no text in the form of subtitles"),
     ],
 )
-def test_a_broken_or_unread_format_is_refused_by_name(file, name, content, message):
+def test_a_broken_file_is_refused_by_its_place(file, name, content, message):
     with pytest.raises(lm.CourseError, match=message):
         lm.read_sentences(file(content, name))
 
@@ -122,12 +194,18 @@ VTT = (
     "WEBVTT\n\nNOTE made by hand\n\n00:01.000 --> 00:02.500 align:start\n<v A>The boat left at\n\n"
     "cue-2\n00:03.000 --> 00:04.000\n7&nbsp;sharp. Why?\n"
 )
+SUBTITLES = [
+    *(SRT, SRT.replace("\n", "\r\n"), SRT.replace("\n\n", "\n"), SRT.replace("00:00:", "00:")),
+    *(VTT, VTT.replace(" --> ", "\t-->\t"), VTT.replace("\n7", "\n \n7"), VTT + "\nNOTE\nThe end"),
+    "0:00:01.000,0:00:02.500\nThe boat left at\n7\n\n0:00:03.000,0:00:04.000\nsharp. Why?\n",
+    "{10}{50}The boat|left at\n{60}{90}7 sharp. Why?\n",
+    "[Script Info]\n[V4+ Styles]\n[Events]\nComment: 0,0:00:00.00,0:00:01.00,A,,0,0,0,,Check\n"
+    "Dialogue: 0,0:00:01.00,0:00:02.00,A,,0,0,0,,{\\i1}The boat\\Nleft at 7 sharp. Why?\n",
+]
 
 
 @pytest.mark.parametrize("name", ["a.srt", "a.txt"])
-@pytest.mark.parametrize(
-    "content", [SRT, SRT.replace("\n", "\r\n"), SRT.replace("\n\n", "\n"), VTT]
-)
+@pytest.mark.parametrize("content", SUBTITLES, ids=range(len(SUBTITLES)))
 def test_subtitles_give_their_words(file, name, content):
     found = lm.read_sentences(file(content, name))
     assert found == ["the boat left at 7 sharp .".split(), ["why", "?"]]
@@ -135,14 +213,35 @@ def test_subtitles_give_their_words(file, name, content):
 
 def test_captions_with_no_full_stops_are_a_sentence_each(file):
     captions = ["你好", "我们走吧", "好的"]
-    cues = [f"{n}\n00:00:0{n},000 --> 00:00:0{n},900\n{c}\n\n" for n, c in enumerate(captions)]
-    assert lm.read_sentences(file("".join(cues), "a.srt")) == list(map(list, captions))
+    assert lm.read_sentences(file(cues(captions), "a.srt")) == list(map(list, captions))
 
 
 def test_automatic_captions_give_each_line_once(file):
-    cues = [" \nwe<00:01.200><c> went</c>", "we went\n ", "we went\nby<00:03.200><c> bus</c>"]
-    content = "".join(f"\n00:0{n}.000 --> 00:0{n}.900\n{cue}\n" for n, cue in enumerate(cues))
+    shown = [" \nwe<00:01.200><c> went</c>", "we went\n ", "we went\nby<00:03.200><c> bus</c>"]
+    content = "".join(f"\n00:0{n}.000 --> 00:0{n}.900\n{cue}\n" for n, cue in enumerate(shown))
     assert lm.read_sentences(file(f"WEBVTT\n{content}", "a.vtt")) == [["we", "went"], ["by", "bus"]]
+
+
+def cues(captions):
+    return "".join(
+        f"{n}\n00:00:0{n},000 --> 00:00:0{n},900\n{c}\n\n" for n, c in enumerate(captions)
+    )
+
+
+@pytest.mark.parametrize("height", [2, 3])
+def test_scrolling_captions_give_each_line_once(file, height):
+    said = ["we went", "by bus", "to town", "at noon", "by bus"]
+    shown = ["\n".join(said[max(0, n - height) : n]) for n in range(1, 6)]
+    assert lm.read_sentences(file(cues(shown), "a.srt")) == [line.split() for line in said]
+
+
+def test_a_line_that_is_said_twice_stays(file):
+    assert len(lm.read_sentences(file(cues(["No.", "No.", "No.", "Yes."]), "a.srt"))) == 4
+
+
+def test_prose_that_gives_two_times_is_no_subtitle(file):
+    found = lm.read_sentences(file("We ran.\nIt took 0:10:01.5, and not 0:09:58.2.\nWe left.\n"))
+    assert (found[0], len(found)) == (["we", "ran", "."], 3)
 
 
 @pytest.mark.parametrize("name", ["a.conllu", "a.txt"])

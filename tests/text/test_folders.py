@@ -8,17 +8,18 @@ ESSAY = "The train was late. We waited. " * 5
 
 
 def test_essays_that_include_one_called_train_are_all_read(file):
-    paths = [file(ESSAY, f"essays/{name}.txt") for name in ("train", "test", "bus")]
+    names = ("train", "test", "bus")
+    paths = [file(ESSAY.replace("train", name), f"essays/{name}.txt") for name in names]
     corpus = lm.load_corpus(paths[0].parent)
     assert len(corpus.train + corpus.valid + corpus.test) == 30
-    assert (corpus.tokenization, corpus.train[0]) == ("word", ["the", "train", "was", "late", "."])
+    assert (corpus.tokenization, corpus.train[0]) == ("word", ["the", "bus", "was", "late", "."])
 
 
 def test_a_split_corpus_names_what_lies_beside_it(file):
     paths = [file("A b\n", f"split/{name}.txt") for name in ("train", "valid", "test", "extra")]
     corpus = lm.load_corpus(paths[0].parent)
     assert corpus.train == [["A", "b"]]
-    assert "Left out extra.txt: a split corpus has one file for each of its parts." in corpus.notes
+    assert corpus.notes[0].startswith("Left out extra.txt: the split has no place for them")
 
 
 def test_every_skipped_file_is_named_with_its_reason(file):

@@ -31,6 +31,21 @@ def test_a_model_of_the_first_release_cuts_text_as_it_did():
     assert lm.load_model(Path(__file__).parents[1] / "models/format1/lstm.npz").cut(TEXT) == OLD
 
 
+@pytest.mark.parametrize("language", ["tr", "deu"])
+def test_a_model_of_the_second_release_cuts_text_as_it_did(file, tmp_path, language):
+    text = "Işık\u200f geldi<|endoftext|>Am 3. Mai."
+    then = ["işık", "\u200f", "geldi", "<", "|", "endoftext", "|", ">", "am", "3", "."]
+    old = lm.load_model(Path(__file__).parents[1] / f"models/format2/language-{language}.npz")
+    new = lm.NGramLM().fit(lm.load_corpus(file("Işık geldi. " * 10), language=language))
+    now = {
+        "tr": [["ışık", "geldi"], ["am", "3", "."], ["mai", "."]],
+        "deu": [["işık", "geldi"], ["am", "3", ".", "mai", "."]],
+    }
+    for model, expected in [(old, [then, ["mai", "."]]), (new, now[language])]:
+        model.save(tmp_path / "model.npz")
+        assert model.cut(text) == lm.load_model(tmp_path / "model.npz").cut(text) == expected
+
+
 def test_a_stored_model_keeps_its_corpus_rules(file, tmp_path, toy):
     german = lm.load_corpus(file(f"{TEXT} " * 20), language="de-AT")
     new = [["am", "3", ".", "mai", "kam", "v1.2.3", "an", "."]]

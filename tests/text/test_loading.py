@@ -76,7 +76,7 @@ def test_markers_in_a_tokenised_file_end_nothing(tmp_path):
     (tmp_path / "train.txt").write_text("<s> a </s> b </s>\n")
     corpus = lm.load_corpus(tmp_path)
     assert corpus.train == [["a", "<unk>", "b"]]
-    assert "valid.txt is missing" in repr(corpus)
+    assert "no validation text, so corpus.valid is empty" in repr(corpus)
 
 
 def test_raw_prose_is_split_with_nothing_lost_or_shared(tmp_path):

@@ -30,7 +30,6 @@ def test_the_german_example_prints_what_the_manual_shows(tmp_path, monkeypatch, 
         ('"Go home!" Tom said.', "en", 2),
         ('"Go home!" he said.', "en", 1),
         ("Es ist der 3. Mai.", "de", 1),
-        ("Es ist der 3. Mai.", "deu", 2),
     ],
 )
 def test_the_limits_of_splitting_are_as_stated(file, text, language, count):

@@ -83,7 +83,31 @@ def test_older_encodings_give_the_same_sentences_as_utf_8(file, text, encoding):
     expected = lm.read_sentences(file(text))
     with pytest.warns(UnicodeWarning, match="Guessed the encoding"):
         assert lm.read_sentences(file(text.encode(encoding))) == expected
-    assert (len(expected), expected.notes[-1].endswith(", as UTF-8.")) == (2, True)
+    assert (len(expected), expected.notes[-3].endswith(", as UTF-8.")) == (2, True)
+
+
+MIXED = {"Der Tee im Café ist süß.": "cp1252", **{text: e[0] for text, e in WRITTEN.items()}}
+
+
+@pytest.mark.parametrize("text", MIXED, ids=MIXED.values())
+@pytest.mark.parametrize(("before", "after", "line"), [(12, 0, 13), (1, 30, 2), (0, 1, 1)])
+def test_two_encodings_in_a_file_are_refused_by_line(file, text, before, after, line):
+    """`before` lines in UTF-8, then `after` lines and one more in the other, then one in UTF-8."""
+    new, old = f"{text}\r\n".encode(), f"{text}\r\n".encode(MIXED[text])
+    with pytest.raises(lm.CourseError, match=f"two encodings: line {line} is not UTF-8"):
+        lm.read_sentences(file(new * before + old * (after + 1) + new))
+
+
+@pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf"])
+def test_one_stray_byte_is_refused_by_line(file, start):
+    with pytest.raises(lm.CourseError, match=r"(?i)line 3 .*not (valid )?UTF-8"):
+        lm.read_sentences(file(start + "Tea.\rCoffee.\rThé, café, it".encode() + b"\x92s all."))
+
+
+@pytest.mark.filterwarnings("ignore::UnicodeWarning")
+def test_a_line_that_passes_for_utf_8_by_chance_is_no_mixture(file):
+    text = "Sie rief über die Straße: „Das\nmacht Spaß“\nund ging fröhlich zurück."
+    assert lm.read_sentences(file(text.encode("cp1252"))) == lm.read_sentences(file(text))
 
 
 def test_the_oldest_gutenberg_header_goes_too(file):
@@ -109,7 +133,7 @@ def test_running_out_of_memory_is_one_line(file, monkeypatch, capsys):
 def test_a_given_encoding_is_used_or_refused(file):
     path = file("\u0414\u0430.".encode("cp1251"))
     assert lm.read_sentences(path, encoding="cp1251") == [["\u0434\u0430", "."]]
-    for encoding, message in [("utf-8", "not valid utf-8, at byte 0"), ("no", "not an encoding")]:
+    for encoding, message in [("utf-8", "Line 1 .* not valid utf-8"), ("no", "not an encoding")]:
         with pytest.raises(lm.CourseError, match=message):
             lm.read_sentences(path, encoding=encoding)
 
@@ -207,14 +231,18 @@ def test_the_report_on_a_folder_of_essays(file, tmp_path):
         "If that is wrong, give encoding=.",
         "Guessed format='prose' (running text) for 0.TXT, 1.TXT, 2.TXT and 2 more.",
         "Found no text in none.md.",
-        "Split the sentences by the rules for language='en', which is the default.",
+        "Split the sentences by the closest rules for language='en', which is the default.",
         "Read 30 sentences, 164 tokens, from 0.TXT, 1.TXT, 2.TXT and 3 more, as Windows-1252, "
         "UTF-8.",
-        "A vocabulary of 13 maps to <unk>: 0.8% of training, 0.0% of validation, "
-        "0.0% of test tokens.",
+        "The first sentence is 'the dog n0 ran far .'.",
+        "The commonest tokens are '.', 'the', 'dog', 'ran', 'far', 'n0', 'n1', 'n2', 'n3', 'n4'.",
+        "Set aside 18 of 30 sentences (58.5% of the tokens) that repeat an earlier file or "
+        "passage, so that no duplicate is on two sides.",
+        "A vocabulary of 10 maps to <unk>: 7.1% of training, 16.7% of validation, "
+        "16.7% of test tokens.",
     )
     with pytest.warns(UnicodeWarning):
-        assert lm.read_sentences(tmp_path / "essays").notes == corpus.notes[:-1]
+        assert lm.read_sentences(tmp_path / "essays").notes == corpus.notes[:-2]
 
 
 def test_lines_of_one_length_that_start_with_capitals_are_not_joined(file):
@@ -233,7 +261,7 @@ def test_colour_codes_go_and_an_emoji_stays_whole(file):
 
 
 def test_a_run_on_line_is_cut_and_nothing_is_lost(file):
-    words = [f"w{i % 70}" for i in range(30_001)]
+    words = [f"w{i}" for i in range(30_001)]
     corpus = lm.load_corpus(file(" ".join(words)))
     sentences = corpus.train + corpus.valid + corpus.test
     assert (max(map(len, sentences)), sum(map(len, sentences))) == (100, len(words))
@@ -305,6 +333,6 @@ def test_any_bytes_give_a_usable_corpus_or_a_course_error(
     except lm.CourseError:
         return
     parts = corpus.train + corpus.valid + corpus.test
-    assert sum(map(len, parts)) == sum(map(len, sentences))
+    assert (sum(map(len, parts)) == sum(map(len, sentences))) != ("Set aside" in repr(corpus))
     assert all(parts)
     assert 1 <= lm.perplexity(lm.NGramLM().fit(corpus), corpus.test) < float("inf")

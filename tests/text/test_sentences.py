@@ -54,11 +54,42 @@ def test_a_long_paragraph_is_cut_as_a_short_one_is():
     assert split(" ".join(short * 2000)) == short * 2000
 
 
-def test_the_report_names_the_language_and_a_bad_one_is_refused(file):
-    path = file("Es regnet. Wir bleiben hier.")
-    assert "rules for language='de'." in " ".join(lm.read_sentences(path, language="DE").notes)
+@pytest.mark.parametrize("language", ["DE", "deu", "ger", "de_CH"])
+def test_any_code_for_a_language_gives_its_rules(file, language):
+    found = lm.read_sentences(file("Es ist der 3. Mai. Wir bleiben hier."), language=language)
+    assert (len(found), "rules for language='de'." in " ".join(found.notes)) == (2, True)
+
+
+@pytest.mark.parametrize("language", ["German", "xx", "jp", "und", "", "x-de", 3])
+def test_what_is_no_language_is_refused(file, language):
     with pytest.raises(lm.CourseError, match="language must be a code"):
-        lm.read_sentences(path, language="German")
+        lm.read_sentences(file("Es regnet."), language=language)
+
+
+@pytest.mark.parametrize("level", ["word", "char"])
+@pytest.mark.parametrize("language", ["tr", "tur", "az"])
+def test_turkish_has_two_letters_i(file, language, level):
+    def read(text):
+        return lm.read_sentences(file(text), language=language, level=level)
+
+    assert read("Işık İzmir'de. ILIK I\u0307KI\u0307.") == read("ışık izmir'de. ılık iki.")
+    assert read("Işık.") != read("İşik.")
+    assert lm.read_sentences(file("It Is")) == [["it", "is"]]
+
+
+@pytest.mark.parametrize("format", ["prose", "lines", "tokenized"])
+@pytest.mark.parametrize("level", ["word", "char"])
+def test_direction_marks_and_the_end_of_text_marker_are_no_tokens(file, format, level):
+    clean = "שלום לך\n\nبيت كبير\n\nThe end"
+    marked = "\u202bשלום\u200f \u2067לך\u2069\u202c<|endoftext|>"
+    marked += "\u061cبيت \u200e كبير\n<|endoftext|>\nThe end"
+    options = {"format": format, "level": level}
+    assert lm.read_sentences(file(marked), **options) == lm.read_sentences(file(clean), **options)
+
+
+def test_marks_that_json_spells_out_go_too(file):
+    path = file('{"text": "One\\u200f more<|endoftext|>Two"}', "a.jsonl")
+    assert lm.read_sentences(path) == [["one", "more"], ["two"]]
 
 
 PIECES = [*" \n.?\"'«»_\u0301é。", "Mr.", "U.S.", "3.5", "</s>", "the", "A", "www.a.", "a@b.c"]

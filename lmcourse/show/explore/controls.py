@@ -7,9 +7,9 @@ from typing import Any
 import ipywidgets as widgets
 
 from lmcourse.errors import CourseError
-from lmcourse.text.reading import to_sentences
+from lmcourse.text.cutting import to_sentences
+from lmcourse.text.sentences import EDITION
 from lmcourse.text.subwords import SPACE, Subwords
-from lmcourse.text.tokens import characters
 from lmcourse.text.vocab import START, STOP, UNK, Vocabulary
 
 Control = Any  # An ipywidgets widget with a `value`.
@@ -54,18 +54,21 @@ def text(label: str, value: str, *, rows: int = 1) -> Control:
     return widgets.Text(value=value, **_look(label))
 
 
-def typed_tokens(typed: str, tokenization: str = "word", language: str | None = None) -> list[str]:
+def typed_tokens(
+    typed: str, tokenization: str = "word", language: str | None = None, edition: int = EDITION
+) -> list[str]:
     """What was typed, cut into tokens as a corpus with this `tokenization` and `language` was."""
     if len(typed) > _LONGEST_TEXT:
         raise CourseError(f"That is {len(typed):,} characters. Keep to {_LONGEST_TEXT:,}.")
     if tokenization == "char":
-        if typed[-1:].isspace() and not typed.isspace():
-            return [*characters(typed), " "]
-        return characters(typed)
+        found = [*chain(*to_sentences(" ".join(typed.split()), "lines", "char", language, edition))]
+        return [*found, " "] if found and typed[-1].isspace() else found
     tokens: list[str] = []
     for piece in typed.split():
-        whole = tokenization == "given" or piece in (START, STOP, UNK)
-        tokens += [piece] if whole else chain(*to_sentences(piece, "lines", "word", language))
+        if tokenization == "given" or piece in (START, STOP, UNK):
+            tokens.append(piece)
+        else:
+            tokens += chain(*to_sentences(piece, "lines", "word", language, edition))
     return tokens
 
 
@@ -93,9 +96,10 @@ def typed_context(
     tokenization: str = "word",
     vocab: Vocabulary | None = None,
     language: str | None = None,
+    edition: int = EDITION,
 ) -> list[str]:
     """The start of a sentence, which may be empty. A `vocab` of subwords cuts it into pieces."""
-    tokens = typed_tokens(typed, tokenization, language)
+    tokens = typed_tokens(typed, tokenization, language, edition)
     if START in tokens or STOP in tokens:
         raise CourseError(f"Leave out {START} and {STOP}. The model adds those markers itself.")
     return vocab.encode(" ".join(tokens)) if isinstance(vocab, Subwords) else tokens

@@ -51,13 +51,14 @@ def next_words(models: Mapping[str, LanguageModel], prefix: str = "we must") -> 
     if len({model.vocab for model in models.values()}) != 1:
         raise CourseError("Give one or more trained models, all with the same vocabulary.")
     first = next(iter(models.values()))
+    record = first._fit_record
     vocab, joiner = first.vocab, "" if first.tokenization == "char" else " "
     join = Subwords.decode if isinstance(vocab, Subwords) else joiner.join
     columns, listed = min(5, len(models)), 4
     rows = math.ceil(len(models) / columns)
 
     def draw(typed: str, temperature: float, writer: str, seed: int) -> Picture:
-        words = typed_context(typed, first.tokenization, vocab, first._fit_record.language)
+        words = typed_context(typed, first.tokenization, vocab, record.language, record.edition)
         if len(words) > _LONGEST_PREFIX:
             raise CourseError(f"That is {len(words)} tokens. Keep to {_LONGEST_PREFIX}.")
         probs = {

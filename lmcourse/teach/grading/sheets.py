@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from lmcourse.errors import CourseError
 from lmcourse.files import write_atomically
 from lmcourse.text.decoding import decode, read_bytes
+from lmcourse.text.tables import Table
 
 
 class Sheet(NamedTuple):
@@ -34,32 +34,29 @@ def squash(text: str) -> str:
 def read_sheet(
     path: Path, needed: Collection[str], known: Collection[str] = (), encoding: str | None = None
 ) -> Sheet | None:
-    """The table whose headings have one of `needed`, by the separator that finds most headings."""
-    text, guess = decode(read_bytes(path), path, encoding)
-    if guess:
-        print(f"Guessed the encoding {guess} for {path}. If a name is misspelt, give --encoding.")
-    text = unicodedata.normalize("NFC", text)
-    lines, options = [f"{line}\n" for line in re.split(r"\r\n|\r|\n", text)], []
-    for separator in ",;\t|":
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        try:
-            rows = [(reader.line_num, row) for row in reader]
-        except csv.Error as error:
-            raise CourseError(f"{path} is not a CSV file ({error}). Save it as CSV.") from error
-        for i, (_, row) in enumerate(rows[:20]):  # A title may stand above the headings.
-            if (found := set(map(squash, row))) & set(needed):
-                options.append((len(found & {*needed, *known}), len(row), -i, separator, rows[i:]))
+    """The table below the row with most of these headings, if that has one of `needed`."""
+    text, used, guessed = decode(read_bytes(path), path, encoding)
+    if guessed:
+        print(f"Guessed the encoding {used} for {path}. If a name is misspelt, give --encoding.")
+    wanted = {*needed, *known}
+    table = Table.of(unicodedata.normalize("NFC", text), lambda cell: squash(cell) in wanted)
+    rows = list(table.rows(path))
+    options = [
+        (len(found & wanted), len(row), -i, rows[i:])
+        for i, (_, row) in enumerate(rows[:20])  # A title may stand above the headings.
+        if (found := set(map(squash, row))) & set(needed)
+    ]
     if not options:
         return None
-    *_, separator, ((_, headings), *rows) = max(options)
+    (_, headings), *rows = max(options)[-1]
     notes = ("#", "```")  # A comment, or the fence round a table that was pasted from a message.
     kept = {
         line: row + [""] * (len(headings) - len(row))
         for line, row in rows
-        if "".join(row).strip() and not "".join(row).startswith(notes)
+        if not "".join(row).startswith(notes)
         if list(map(squash, row)) != list(map(squash, headings))  # Where two lists were joined.
     }
-    return Sheet(headings, kept, separator)
+    return Sheet(headings, kept, table.separator if table.width > 1 else ",")
 
 
 def plain(cell: str) -> str:
