@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from lmcourse.files import write_atomically
 from lmcourse.text.decoding import decode, read_bytes
+from lmcourse.text.sentences import visible
 from lmcourse.text.tables import Table
 
 
@@ -39,7 +40,9 @@ def read_sheet(
     if guessed:
         print(f"Guessed the encoding {used} for {path}. If a name is misspelt, give --encoding.")
     wanted = {*needed, *known}
-    table = Table.of(unicodedata.normalize("NFC", text), lambda cell: squash(cell) in wanted)
+    table = Table.of(
+        unicodedata.normalize("NFC", visible(text)), lambda cell: squash(cell) in wanted
+    )
     rows = list(table.rows(path))
     options = [
         (len(found & wanted), len(row), -i, rows[i:])
