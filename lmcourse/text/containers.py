@@ -81,7 +81,7 @@ def unwrap(
 
 
 def _kind_by_start(text: str) -> str | None:
-    start = re.sub(r"\r+\n?", "\n", text[:10_000])
+    start = text[:10_000]
     if re.match(r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:', start):
         return JSON
     with suppress(ParseException, ValueError, LookupError, StopIteration):
@@ -109,7 +109,6 @@ def _items(text: str, kind: str, path: Path, column: str | None) -> records.Fiel
         field = records.text_field(records.table_records(text, path, column), path, column)
     if kind in (TABLE, JSON):
         return field._replace(name=f"the field {field.name!r} of each record")
-    text = re.sub(r"\r+\n?", "\n", text)
     if kind == TREEBANK:
         what, items = "the sentences of the CoNLL-U", list(filter(None, _sentences(text, path)))
     elif sum(map(is_closed, items := subtitles.captions(text, path))) < len(items) / 20:

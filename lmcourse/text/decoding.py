@@ -37,6 +37,7 @@ _LIKELY = (
 )
 _CERTAIN = ("UTF-8", "UTF-8-SIG", "UTF-16", "UTF-32")  # By their form, or a byte-order mark.
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+_RETURN = re.compile(r"\r(?:\r?\n)?")
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")  # What "surrogateescape" makes of such a byte.
 _SAMPLE = 100_000
 
@@ -79,7 +80,7 @@ def kind_of_binary(data: bytes) -> str | None:
 
 
 def decode(data: bytes, name: object, encoding: str | None = None) -> Decoded:
-    """The text, in `encoding` or else in the one that chardet finds.
+    """The text, in `encoding` or else in the one that chardet finds. Lines end in "\\n".
 
     >>> decode("Un caf\\u00e9 tr\\u00e8s fort.".encode("cp1252"), "menu.txt")
     Decoded(text='Un café très fort.', encoding='Windows-1252', guessed=True)
@@ -107,7 +108,7 @@ def decode(data: bytes, name: object, encoding: str | None = None) -> Decoded:
         where = _line(data[: getattr(error, "start", 0)].decode("latin-1"))
         fault = f"Line {where:,} of {name} is not valid {used}."
         raise CourseError(Message(fault, " Mend it, or give the true ", ENCODING, ".")) from error
-    text = text.rstrip("\0\x1a").removeprefix("\ufeff")
+    text = _RETURN.sub("\n", text.rstrip("\0\x1a").removeprefix("\ufeff"))
     if "\0" in text or len(_CONTROL.findall(text[:_SAMPLE])) > 0.01 * len(text[:_SAMPLE]) + 2:
         raise CourseError(unplain)
     return Decoded(text, used, encoding is None and used not in _CERTAIN)
@@ -142,4 +143,4 @@ def _is_meant(line: str, other: str) -> bool:
 
 
 def _line(before: str) -> int:
-    return len(re.findall(r"\r*\n|\r", before)) + 1
+    return _RETURN.sub("\n", before).count("\n") + 1

@@ -14,20 +14,20 @@ _SAMPLE = 30_000  # Characters, from each of three places.
 _MARK_ON_A_WORD = regex.compile(r"\p{Ll}{4}[.,?!]")
 # What may stand before the words of a line in a chat, a log, a transcript or a numbered list.
 _PREFIX = regex.compile(
-    r"""(?<![^\r\n])\h*+(?:
+    r"""^\h*+(?:
       (?<when>
         (?:(?:[\[(]?[\p{Lu}\p{Lo}\d]\S{0,20}|\w{1,20}(?:\h\p{Pd}|(?=\h[\[(])))\h){0,4}?[\[(]?
         (?:(?: \d{1,4}[-/.]\d\d?[-/.]\d{2,4}
              | (?:\d\d?\.?\h\p{L}{3,9}\.?|\p{Lu}\p{L}{2,8}\.?\h\d\d?),?\h(?:19|20)\d\d
              | \d{1,3}:\d\d?(?::\d\d)?(?:[.,]\d+)?(?:\h?(?i:[ap]\.?m\b\.?)|Z)?
            )(?:(?:\h|[,\u060cT>+-]){1,5}(?=\d+[-/.:]\d))?)++[\])]?
-      )(?:\h|[,:|\p{Pd}])*+(?<who>(?:<[^<>\r\n]{1,30}>|(?:[^\s:]+\h){0,3}[^\s:]+:)\h++)?
+      )(?:\h|[,:|\p{Pd}])*+(?<who>(?:<[^<>\n]{1,30}>|(?:[^\s:]+\h){0,3}[^\s:]+:)\h++)?
     | (?: [\[(]?\d{1,9}(?:[.):\]]\h|\t|\h\p{Pd}\h) | [\w-]{0,20}\d\h?\|
         | (?<count>\d[\d-]{0,20})(?:\h|,(?!\d))
-      )\h*+(?=[^\r\n]*\p{L})
+      )\h*+(?=.*\p{L})
     | (?<who><\w{1,30}>\h|\p{L}[\w.'-]{0,30}(?:\h[\w.'-]{1,30}){0,2}(?::\h|\uff1a)\h*+)(?=\S)
     )""",
-    regex.VERBOSE,
+    regex.VERBOSE | regex.MULTILINE,
 )
 
 
@@ -106,6 +106,6 @@ def without_prefixes(text: str) -> str | None:
 
 def question(message: Message, text: str) -> CourseError:
     """The error that shows the first lines of `text` below `message`."""
-    lines = (match[0] for match in re.finditer(r"[^\r\n]*\S[^\r\n]*", text[:10_000]))
+    lines = (match[0] for match in re.finditer(r".*\S.*", text[:10_000]))
     shown = (regex.sub(r"\p{C}(?<!\t)", " ", line[:100]) for line in islice(lines, 3))
     return CourseError(Message(message, " It begins:", *(f"\n    {line}" for line in shown)))

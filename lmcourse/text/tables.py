@@ -27,7 +27,6 @@ class Table(NamedTuple):
     @classmethod
     def of(cls, text: str, is_heading: Callable[[str], bool]) -> "Table":
         """By the separator that finds most known headings, and then most rows of one width."""
-        text = re.sub(r"\r+\n?", "\n", text)
         options = []
         for rank, separator in enumerate(f"|,;\t{_NONE}"):
             rows = [row for _, row in islice(_rows(text[:200_000], separator), 50)]

@@ -197,6 +197,7 @@ VTT = (
 SUBTITLES = [
     *(SRT, SRT.replace("\n", "\r\n"), SRT.replace("\n\n", "\n"), SRT.replace("00:00:", "00:")),
     *(VTT, VTT.replace(" --> ", "\t-->\t"), VTT.replace("\n7", "\n \n7"), VTT + "\nNOTE\nThe end"),
+    *(VTT.replace("\n", end) for end in ("\r", "\r\r\n")),
     "0:00:01.000,0:00:02.500\nThe boat left at\n7\n\n0:00:03.000,0:00:04.000\nsharp. Why?\n",
     "{10}{50}The boat|left at\n{60}{90}7 sharp. Why?\n",
     "[Script Info]\n[V4+ Styles]\n[Events]\nComment: 0,0:00:00.00,0:00:01.00,A,,0,0,0,,Check\n"
