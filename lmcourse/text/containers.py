@@ -22,19 +22,20 @@ TABLE, JSON, SUBTITLES, TREEBANK = "a table", "JSON", "subtitles", "CoNLL-U"
 ENDINGS = {
     **dict.fromkeys([".csv", ".tsv", ".tab"], TABLE),
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], JSON),
-    **dict.fromkeys([".srt", ".vtt", ".sbv", ".ass", ".ssa", ".ttml"], SUBTITLES),
+    **dict.fromkeys([".srt", ".vtt", ".sbv", ".ass", ".ssa"], SUBTITLES),
     ".conllu": TREEBANK,
 }
 _AS_TEXT: dict[str, Any] = dict.fromkeys(["xpos", "feats", "head", "deps", "misc"])  # Not parsed.
 
 
 class Unwrapped(NamedTuple):
-    """A file's text with each item a paragraph, the format that suits it, and what was read.
+    """A file's text with each item a paragraph, its kind, a fitting format, and what was read.
 
     `texts` are by the part of a split that the records name. Any other text is under None.
     """
 
     texts: dict[str | None, str]
+    kind: str
     format: str
     what: str
 
@@ -64,20 +65,16 @@ def unwrap(
             Message(f"{path} is {kind}, not a table. Leave out ", records.COLUMN, ".")
         )
     try:
-        what, items, parts = _items(text, kind, path, column)
+        if kind in (TABLE, JSON):
+            texts, what = _fields(text, kind, path, column, by_part=by_part)
+        else:
+            words, what = (_treebank if kind == TREEBANK else _subtitles)(text, path)
+            if text.strip() and not words:
+                raise CourseError(f"{path} has no text in the form of {kind}. Check the file.")
+            texts = {None: words}
     except CourseError as error:
         raise question(Message(error.message, cure), text) from error
-    kept: dict[str | None, list[str]] = defaultdict(list)
-    for i, item in enumerate(items):
-        if item.strip():
-            kept[parts[i] if by_part and parts else None].append(" ".join(item.split()))
-    if empty := len(items) - sum(map(len, kept.values())):
-        what += f" ({empty:,} of {len(items):,} had no text)"
-    # JSON can spell half of a character, as where a post was cut short.
-    texts = {
-        part: "\n\n".join(some).encode(errors="replace").decode() for part, some in kept.items()
-    }
-    return Unwrapped(texts or {None: ""}, "lines" if kind == TREEBANK else "prose", what)
+    return Unwrapped(texts, kind, "lines" if kind == TREEBANK else "prose", what)
 
 
 def _kind_by_start(text: str) -> str | None:
@@ -88,10 +85,8 @@ def _kind_by_start(text: str) -> str | None:
         first = next(conllu.parse_incr(io.StringIO(start.rpartition("\n")[0])))[0]
         if len(first) == 10 and "\t" in start and first["id"] is not None:
             return TREEBANK
-    if format := subtitles.format_of(start):
-        with suppress(CourseError):  # The library takes any line with two times for a caption.
-            if format != "srt" or len(subtitles.captions(start, "")) > ("-->" not in start):
-                return SUBTITLES
+    if subtitles.begins_as_subtitles(start):
+        return SUBTITLES
     table = Table.of(start, lambda cell: cell.strip().lower() == "text")
     full = [len(row) > 1 and bool(row[0]) for row in table.first]
     if table.separator == "\t" and sum(full) >= 3 and 10 * sum(full[3:]) >= 9 * len(full[3:]):
@@ -101,23 +96,36 @@ def _kind_by_start(text: str) -> str | None:
     return TABLE if any("text" in row for row in headings) else None
 
 
-def _items(text: str, kind: str, path: Path, column: str | None) -> records.Field:
-    """With what was read in place of a field's name."""
+def _fields(
+    text: str, kind: str, path: Path, column: str | None, *, by_part: bool
+) -> tuple[dict[str | None, str], str]:
     if kind == JSON:
         field = records.text_field(records.json_records(text, path), path, column)
-    elif kind == TABLE:
+    else:
         field = records.text_field(records.table_records(text, path, column), path, column)
-    if kind in (TABLE, JSON):
-        return field._replace(name=f"the field {field.name!r} of each record")
-    if kind == TREEBANK:
-        what, items = "the sentences of the CoNLL-U", list(filter(None, _sentences(text, path)))
-    elif sum(map(is_closed, items := subtitles.captions(text, path))) < len(items) / 20:
-        what = "one sentence from each unpunctuated caption"  # As is usual in Chinese.
-    else:  # A sentence may run on from one caption to the next.
-        what, items = "the words of the subtitles", [" ".join(items)]
-    if text.strip() and not any(items):
-        raise CourseError(f"{path} has no text in the form of {kind}. Check the file.")
-    return records.Field(what, items, [])
+    kept: dict[str | None, list[str]] = defaultdict(list)
+    for item, part in zip(field.texts, field.parts, strict=True):
+        if words := " ".join(item.split()):
+            # JSON can spell half of a character, as where a post was cut short.
+            kept[part if by_part else None].append(words.encode(errors="replace").decode())
+    what = f"the field {field.name!r} of each record"
+    if empty := len(field.texts) - sum(map(len, kept.values())):
+        what += f" ({empty:,} of {len(field.texts):,} had no text)"
+    if len(kept) > 1:
+        what += f", and its part of a split from {field.split!r},"
+    return {part: "\n\n".join(items) for part, items in kept.items()} or {None: ""}, what
+
+
+def _subtitles(text: str, name: object) -> tuple[str, str]:
+    items = subtitles.captions(text, name)
+    if sum(map(is_closed, items)) < len(items) / 20:  # As is usual in Chinese.
+        return "\n\n".join(items), "one sentence from each unpunctuated caption"
+    return " \n".join(items), "the words of the subtitles"  # A sentence may run across captions.
+
+
+def _treebank(text: str, name: object) -> tuple[str, str]:
+    lines = (" ".join(sentence.split()) for sentence in _sentences(text, name))
+    return "\n".join(filter(None, lines)), "the sentences of the CoNLL-U"
 
 
 def _sentences(text: str, name: object) -> Iterator[str]:

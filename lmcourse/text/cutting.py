@@ -15,12 +15,19 @@ LEVELS = ("word", "char", "bpe")
 
 
 def to_sentences(
-    text: str, format: str, level: str, language: str | None = None, edition: int = own.EDITION
+    text: str,
+    format: str,
+    level: str,
+    language: str | None = None,
+    edition: int = own.EDITION,
+    *,
+    breaks: bool = False,
 ) -> list[list[str]]:
     """Cut `text` into sentences by `format`, and each sentence into tokens by `level`.
 
     With no `language`, the rules are those of the built-in corpora. "bpe" gives words, since their
-    pieces are not known until there is a training text.
+    pieces are not known until there is a training text. With `breaks`, an empty sentence may mark
+    the end of a paragraph.
     """
     check_choice("format", format, FORMATS)
     check_choice("level", level, LEVELS)
@@ -37,9 +44,9 @@ def to_sentences(
         cut = map(characters if level == "char" else tokenize, pieces)
     else:
         text = own.plain(text)
-        pieces = own.split(text, language) if format == "prose" else own.lines(text)
+        pieces = own.split(text, language, breaks=breaks) if format == "prose" else own.lines(text)
         cut = map(characters, map(lower, pieces)) if level == "char" else own.words(pieces, lower)
-    return [sentence for sentence in cut if sentence]
+    return [sentence for sentence in cut if sentence or breaks]
 
 
 def _without_markers(words: list[str]) -> list[str]:

@@ -115,11 +115,7 @@ def decode(data: bytes, name: object, encoding: str | None = None) -> Decoded:
 
 
 def _refuse_a_mixture(data: bytes, name: object, other: str) -> None:
-    """Refuse a file that is partly UTF-8, since no one encoding reads all of it rightly.
-
-    Other encodings pass for UTF-8 only by chance, in a short line, and then as the letters of a
-    foreign script, which would take no less room in the `other` encoding.
-    """
+    """Refuse a file that is partly UTF-8, since no one encoding reads all of it rightly."""
     text = data.decode(errors="surrogateescape")
     if "\0" in text or not (first := _NOT_UTF8.search(text)):
         return
@@ -138,6 +134,10 @@ def _refuse_a_mixture(data: bytes, name: object, other: str) -> None:
 
 
 def _is_meant(line: str, other: str) -> bool:
+    """Whether a line that is valid UTF-8 is more than a chance run of the `other` encoding.
+
+    Such a run is short, and spells foreign letters, which would take no less room in `other`.
+    """
     shorter = len(line.encode(other, "namereplace")) < len(line.encode())
     return shorter or sum(len(character.encode()) - 1 for character in set(line)) >= 8
 

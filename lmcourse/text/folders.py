@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from lmcourse.errors import Argument, CourseError, Message
 from lmcourse.text.containers import JSON, TABLE, kind_by_name, unpacked
-from lmcourse.text.splitting import PARTS
+from lmcourse.text.splitting import PARTS, USUAL_PARTS
 
 # A file's layout is its name, with {} for the part of a split. These mean that it is tokenised.
 _TOKENISED = ("{}.txt", "ptb.{}.txt", "wiki.{}.tokens", "wiki.{}.raw")
@@ -17,11 +17,14 @@ _WORD = "|".join(PARTS)
 _PLACES = (  # The file's own name, a folder's, or a word in either. The first that fits decides.
     re.compile(rf"(.*/|)({_WORD})(\.\w+)"),
     re.compile(rf"(.*/|)({_WORD})(/).*"),
-    re.compile(rf"(.*)(?<![^\W\d_])({_WORD})(?:set|data)?(?![^\W\d_])([^/]*/?).*"),
+    re.compile(rf"(.*)(?<![^\W\d_])({_WORD})(?:set|data|a|b)?(?![^\W\d_])([^/]*/?).*"),
 )
 _TEXTS = (".txt", ".text", ".md")
 _DOCUMENTS = (".doc", ".docx", ".odt", ".pages", ".pdf", ".rtf")
-_ABOUT = re.compile(r"readme|(?:licen[cs]e|vocab(?:ulary)?)(?:[-_]\w+)?(?:\.|$)", re.IGNORECASE)
+_ABOUT = re.compile(
+    r"readme|(?:licen[cs]e|vocab(?:ulary)?|changelog|contributing)(?:[-_]\w+)?(?:\.|$)",
+    re.IGNORECASE,
+)
 
 
 class Files(NamedTuple):
@@ -38,7 +41,7 @@ def text_files(folder: Path, notes: list[str], column: str | None = None) -> Fil
     entries = dict(_entries(folder))
     files = [file for file, fault in entries.items() if not fault]
     reason = "only text, tables, subtitles and CoNLL-U are read"
-    if found := _split(folder, files, column):
+    if found := _split(folder, files, column, notes):
         reason = "the split has no place for them, or has them in another form"
     elif chosen := _readable(files, column):
         found = Files(dict.fromkeys(chosen))
@@ -67,48 +70,66 @@ def _readable(files: Sequence[Path], column: str | None) -> list[Path]:
     return others if others and not any(map(_is_plain, others)) else texts
 
 
-def _split(folder: Path, files: list[Path], column: str | None) -> Files | None:
+def _split(folder: Path, files: list[Path], column: str | None, notes: list[str]) -> Files | None:
     """By the word for a part in the name of each file, or of a folder that it lies in."""
-    layouts: dict[str, dict[Path, str]] = defaultdict(dict)
-    for file in files:
-        name = unpacked(file.relative_to(folder)).as_posix()
-        if found := next(filter(None, (place.fullmatch(name) for place in _PLACES)), None):
-            layout = found[1] + "{}" + re.sub(r"\d+", "0", found[3])
-            if layout in _TOKENISED or _is_plain(file) or kind_by_name(file):
-                layouts[layout][file] = PARTS[found[2]]
-    named = {file: part for parts in layouts.values() for file, part in parts.items()}
+    named = {file: found for file in files if (found := _name(file.relative_to(folder)))}
+    parts = {file: PARTS[word] for file, (_, word) in named.items()}
+    has = set(parts.values())
+    # "train" and "test" are also things to write an essay about.
     rest = [file for file in files if file not in named and not _is_about(file)]
-    essays = any(not _is_table(file) for file in _readable(rest, None))
+    essays = not all(map(_is_table, _readable(rest, None)))
+    essays |= len(has) == 1 and any(file.suffix.lower() in _DOCUMENTS for file in rest)
     for layout in _TOKENISED:
-        has = set(layouts.get(layout, {}).values())
-        if "train" not in has or (len(has) == 1 < len(set(named.values()))):
-            continue
-        # "train" and "test" are also things to write an essay about.
-        essays |= len(has) == 1 and any(file.suffix.lower() in _DOCUMENTS for file in rest)
-        essays |= any(not _is_table(file) for file in named.keys() - layouts[layout].keys())
-        if layout != "{}.txt" or "valid" in has or not essays:
-            return Files(_one_form(layouts[layout], None), tokenised=True)
-        del layouts[layout]
-    paired = {part for parts in layouts.values() if len(s := {*parts.values()}) > 1 for part in s}
-    has = set(named.values())
-    if paired and "train" not in has:
-        raise CourseError(
-            f"{folder} has validation and test files, and none for training. Put 'train' in the "
-            "name of one, or give a single file to be split."
+        own = {
+            f: parts[f] for f, (its, word) in named.items() if its == layout and word in USUAL_PARTS
+        }
+        sides = set(own.values())
+        among = essays or any(map(_is_plain, named.keys() - own.keys()))
+        whole = sides == has or len(sides) > 1
+        if "train" in sides and whole and (layout != "{}.txt" or "valid" in sides or not among):
+            return Files(_one_form(own, None), tokenised=True)
+    # The names of plain texts must match. Among essays, they must also be unlike essays' titles.
+    sides_of = defaultdict(set)
+    for file, (layout, _) in named.items():
+        if not (essays and (" " in layout or re.fullmatch(r"(.*/)?\{\}\.\w+", layout))):
+            sides_of[layout].add(parts[file])
+    if len(has) > 1 and (
+        any(len(s) > 1 for s in sides_of.values()) or not all(map(_is_plain, named))
+    ):
+        if "train" not in has:
+            raise CourseError(
+                f"{folder} has validation and test files, and none for training. Put 'train' in "
+                "the name of one, or give a single file to be split."
+            )
+        return Files(_one_form(parts, column))
+    if len(has) > 1:
+        notes.append(
+            f"Took {listed(list(named))} as ordinary text. If they are a split, give them a folder "
+            "of their own, and names that differ only in 'train', 'valid' and 'test'."
         )
-    if "train" in paired or ("train" in has and len(has) > 1 and not _readable(rest, column)):
-        return Files(_one_form(named, column))
     return None
 
 
-def _one_form(named: dict[Path, str], column: str | None) -> dict[Path, str | None]:
+def _name(file: Path) -> tuple[str, str] | None:
+    """The file's layout and its word for a part. None for "train_and_test" or "test_labels"."""
+    name = unpacked(Path(re.sub("(?<=[a-z])(?=[A-Z])", "_", str(file)))).as_posix()
+    if not (found := next(filter(None, (place.fullmatch(name) for place in _PLACES)), None)):
+        return None
+    layout = found[1] + "{}" + re.sub(r"\d+", "0", found[3])
+    beside = {*re.findall("[a-z]+", layout.rstrip("/").rpartition("/")[2])} & {*PARTS, "labels"}
+    readable = layout in _TOKENISED or _is_plain(file) or kind_by_name(file)
+    return (layout, found[2]) if readable and not beside else None
+
+
+def _one_form(parts: dict[Path, str], column: str | None) -> dict[Path, str | None]:
     """A treebank comes as CoNLL-U and as plain text, and a data set as CSV and as JSON."""
     forms: dict[Path, Path] = {}
     for part in ("train", "valid", "test"):
-        files = [file for file in named if named[file] == part]
+        files = [file for file in parts if parts[file] == part]
+        plain = all(map(_is_plain, files))
         for file in sorted(_readable(files, column) or files, key=_is_plain):
-            forms.setdefault(unpacked(file).with_suffix(""), file)
-    return {file: named[file] for file in forms.values()}
+            forms.setdefault(unpacked(file) if plain else unpacked(file).with_suffix(""), file)
+    return {file: parts[file] for file in forms.values()}
 
 
 def _is_plain(file: Path) -> bool:

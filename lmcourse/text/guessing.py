@@ -8,27 +8,10 @@ import regex
 from lmcourse.errors import CourseError, Message
 from lmcourse.text import sentences
 from lmcourse.text.tokens import UNSPACED, is_closed
-from lmcourse.text.vocab import START, UNK
+from lmcourse.text.vocab import UNK
 
 _SAMPLE = 30_000  # Characters, from each of three places.
 _MARK_ON_A_WORD = regex.compile(r"\p{Ll}{4}[.,?!]")
-# What may stand before the words of a line in a chat, a log, a transcript or a numbered list.
-_PREFIX = regex.compile(
-    r"""^\h*+(?:
-      (?<when>
-        (?:(?:[\[(]?[\p{Lu}\p{Lo}\d]\S{0,20}|\w{1,20}(?:\h\p{Pd}|(?=\h[\[(])))\h){0,4}?[\[(]?
-        (?:(?: \d{1,4}[-/.]\d\d?[-/.]\d{2,4}
-             | (?:\d\d?\.?\h\p{L}{3,9}\.?|\p{Lu}\p{L}{2,8}\.?\h\d\d?),?\h(?:19|20)\d\d
-             | \d{1,3}:\d\d?(?::\d\d)?(?:[.,]\d+)?(?:\h?(?i:[ap]\.?m\b\.?)|Z)?
-           )(?:(?:\h|[,\u060cT>+-]){1,5}(?=\d+[-/.:]\d))?)++[\])]?
-      )(?:\h|[,:|\p{Pd}])*+(?<who>(?:<[^<>\n]{1,30}>|(?:[^\s:]+\h){0,3}[^\s:]+:)\h++)?
-    | (?: [\[(]?\d{1,9}(?:[.):\]]\h|\t|\h\p{Pd}\h) | [\w-]{0,20}\d\h?\|
-        | (?<count>\d[\d-]{0,20})(?:\h|,(?!\d))
-      )\h*+(?=.*\p{L})
-    | (?<who><\w{1,30}>\h|\p{L}[\w.'-]{0,30}(?:\h[\w.'-]{1,30}){0,2}(?::\h|\uff1a)\h*+)(?=\S)
-    )""",
-    regex.VERBOSE | regex.MULTILINE,
-)
 
 
 def sample(text: str) -> str:
@@ -74,34 +57,6 @@ def is_unspaced(text: str) -> bool:
     text = "\n".join(line.strip() for line in sample(text).splitlines())
     letters = len(regex.findall(UNSPACED, text))
     return 2 * letters > sum(map(str.isalpha, text)) and text.count(" ") < letters / 8
-
-
-def without_prefixes(text: str) -> str | None:
-    """With a paragraph for each line that opens with a date, a number or a name, less that.
-
-    None if too few lines do. Names must recur, unlike the entries of a glossary, and bare numbers
-    must count up, unlike the amounts in a recipe.
-
-    >>> without_prefixes("A: Yes.\\nB: No.\\nA: Why?\\nB: So.").split()
-    ['Yes.', 'No.', 'Why?', 'So.']
-    """
-    lines = [line for line in sample(text).splitlines() if line.strip()]
-    found = [m for line in lines if (m := _PREFIX.match(line)) and m[0].strip() not in (START, UNK)]
-    names = [match["who"] for match in found if match["who"]]
-    counts = [(len(match["count"]), match["count"]) for match in found if match["count"]]
-    named = 2 * len(names) > len(found) and len(set(names)) <= 0.75 * len(names)
-    counted = sum(a < b for a, b in pairwise(counts)) > 0.65 * len(found)
-
-    def is_prefix(match: regex.Match[str]) -> bool:
-        return bool(match["when"]) or (named if match["who"] else counted or not match["count"])
-
-    def dropped(match: regex.Match[str]) -> str:
-        return "\n\n" + ("" if named else match["who"] or "") if is_prefix(match) else match[0]
-
-    found = list(filter(is_prefix, found))
-    dated = sum(bool(match["when"]) for match in found) > 0.4 * len(lines)
-    most = sum(len(match.string) for match in found) > 2 / 3 * sum(map(len, lines))
-    return str(_PREFIX.sub(dropped, text)) if len(found) >= 3 and (most or dated) else None
 
 
 def question(message: Message, text: str) -> CourseError:

@@ -70,7 +70,7 @@ def load_corpus(
     path = as_path(source)
     if not os.path.exists(path):
         raise CourseError(f"{source} is not a file, a folder or one of {', '.join(NAMES)}.")
-    reading = read(path, options, by_part=True)
+    reading = read(path, options, to_split=True)
     named = {part for part, _ in reading.texts} - {None}
     is_split = reading.tokenised_split or ("train" in named and len(named) > 1)
     parts = _as_given(path, reading) if is_split else _split(path, reading)
@@ -117,24 +117,24 @@ def _built_in(name: str, size: int | None, level: str) -> Corpus:
 
 
 def _as_given(path: Path, reading: Reading) -> list[Part]:
-    parts: dict[str | None, Part] = {part: [] for part in (*_PARTS, None)}
+    marked: dict[str | None, Part] = {part: [] for part in (*_PARTS, None)}
     for part, text in reading.texts:
-        parts[part] += text
-    if stray := parts.pop(None):
+        marked[part] += text
+    *parts, stray = (list(filter(None, text)) for text in marked.values())
+    if stray:
         raise CourseError(
             f"{path} is split, but {len(stray):,} of its sentences are marked as none of train, "
             f"valid and test. The first is {' '.join(stray[0])!r:.80}. Mark them, or delete them."
         )
-    if not parts["train"]:
+    if not parts[0]:
         raise CourseError(f"The training text of {path} is empty. Give it at least one sentence.")
-    train, valid, test = found = list(parts.values())
-    sizes = " / ".join(f"{len(part):,}" for part in found)
+    sizes = " / ".join(f"{len(part):,}" for part in parts)
     reading.notes.append(f"Kept the split that was given: {sizes} sentences.")
-    for part, name in _PARTS.items():
-        if not parts[part]:
+    for (part, name), text in zip(_PARTS.items(), parts, strict=True):
+        if not text:
             reading.notes.append(f"It has no {name} text, so corpus.{part} is empty.")
-    splitting.note_overlap(train, valid + test, reading.notes)
-    return found if reading.tokenised_split else splitting.cut_run_ons(found, reading.notes)
+    splitting.note_overlap(marked["train"], marked["valid"] + marked["test"], reading.notes)
+    return parts if reading.tokenised_split else splitting.cut_run_ons(parts, reading.notes)
 
 
 def _split(path: Path, reading: Reading) -> list[Part]:
@@ -147,7 +147,7 @@ def _split(path: Path, reading: Reading) -> list[Part]:
         )
         causes = [note for note in reading.notes if note.startswith(("Guessed", "Set aside"))]
         raise CourseError(Message(fault, *(Message(" ", note) for note in causes)))
-    return splitting.split(sentences)
+    return splitting.split(sentences, reading.notes)
 
 
 def _suitable(counts: Counter[str], tokenization: str) -> int:

@@ -1,9 +1,11 @@
 """From files to tokenised sentences, with a report of what was guessed and removed on the way."""
 
 import os
+import re
 import warnings
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -19,13 +21,16 @@ from lmcourse.errors import (
 from lmcourse.files import as_path
 from lmcourse.text import decoding, folders, guessing
 from lmcourse.text import sentences as own
-from lmcourse.text.containers import unwrap
+from lmcourse.text.containers import SUBTITLES, unwrap
 from lmcourse.text.cutting import FORMATS, LEVELS, to_sentences
 from lmcourse.text.gutenberg import without_gutenberg
+from lmcourse.text.prefixes import has_prefixes, without_prefixes
+from lmcourse.text.records import COLUMN
 
 PREFIXES = ("drop", "keep")
 GUESSED = "Guessed the encoding"
 _LAYOUTS = {"prose": "running text", "lines": "one item a line", "tokenized": "already tokenised"}
+Said = list[tuple[str, str]]  # Remarks on a file, whose name goes between the halves of each.
 
 
 @dataclass(frozen=True)
@@ -60,40 +65,36 @@ class Reading(NamedTuple):
     notes: list[str]
 
 
-def read(path: Path, options: Options, *, by_part: bool) -> Reading:
-    """Read a file or a folder. `by_part` sorts the records of a table by any split that it has."""
+def read(path: Path, options: Options, *, to_split: bool) -> Reading:
+    """Read a file or a folder.
+
+    `to_split` sorts records by any split that they give, and marks the ends of paragraphs with
+    empty sentences.
+    """
     code, notes = own.language_code(options.language), list[str]()
     files, tokenised = folders.text_files(path, notes, options.column)
-    format = options.format or ("tokenized" if tokenised else None)
     if tokenised and not options.format:
+        options = replace(options, format="tokenized")
         taken = "Took the files as split and tokenised."
         notes.append(Message(taken, " If they are raw, give ", Argument("format", ""), "."))
     contents, room = {}, decoding.LARGEST
     for file in files:  # All of them first, so that too much is refused at once.
         contents[file] = decoding.read_bytes(file, room)
         room -= len(contents[file])
-    # Each remark is made once, with the list of its files between its two halves.
     remarks: dict[tuple[str, str], list[Path]] = defaultdict(list)
     encodings: dict[str, None] = {}
     texts: list[tuple[str | None, str, str]] = []
     for file, part in files.items():
         text, used, guessed = decoding.decode(contents.pop(file), file, options.encoding)
-        encodings[used], said = None, list[tuple[str, str]]()
+        encodings[used], said = None, Said()
         if guessed:
             cure = Message(". If that is wrong, give ", decoding.ENCODING, ".")
             said.append((f"{GUESSED} {used} for ", cure))
         text = own.visible(text)
-        if inner := unwrap(text, file, format, options.column, by_part=by_part):
-            said.append((f"Took {inner.what} in ", "."))
-            for named, text in inner.texts.items():  # Nothing in a held-out file is trained on.
-                side = part if part in ("valid", "test") else named or part
-                texts.append((side, text, format or inner.format))
-        else:
-            text, layout = _plain_text(own.parted(text), file, format, options.prefixes, code, said)
-            texts.append((part, text, layout))
-        if not text or text.isspace():
-            said.append(("Found no text in ", "."))
-        for remark in said:
+        for named, kept, layout in _texts(text, file, options, code, said, by_part=to_split):
+            # Nothing in a held-out file is trained on, whatever its records say.
+            texts.append((part if part in ("valid", "test") else named or part, kept, layout))
+        for remark in dict.fromkeys(said):
             remarks[remark].append(file)
     notes += [Message(start, folders.listed(named), end) for (start, end), named in remarks.items()]
     formats = {layout for *_, layout in texts}
@@ -101,8 +102,11 @@ def read(path: Path, options: Options, *, by_part: bool) -> Reading:
         rules = "Split the sentences by the closest rules for ", Argument("language", code)
         notes.append(Message(*rules, "." if options.language else ", which is the default."))
     level = _level(options.level, "\n".join(guessing.sample(text) for _, text, _ in texts), notes)
-    cut = [(part, to_sentences(text, layout, level, code)) for part, text, layout in texts]
-    if not (sentences := [sentence for _, text in cut for sentence in text]):
+    cut = [
+        (part, to_sentences(text, layout, level, code, breaks=to_split))
+        for part, text, layout in texts
+    ]
+    if not (sentences := [sentence for _, text in cut for sentence in text if sentence]):
         raise CourseError(f"{path} is empty: it holds no text. Choose another file.")
     source = f"from {folders.listed(list(files))}, as {', '.join(encodings)}"
     notes += _summary(sentences, level, source)
@@ -110,32 +114,42 @@ def read(path: Path, options: Options, *, by_part: bool) -> Reading:
     return Reading(cut, tokenised, "given" if given else level, code, notes)
 
 
-def _plain_text(
-    text: str,
-    file: Path,
-    format: str | None,
-    prefixes: str | None,
-    language: str,
-    said: list[tuple[str, str]],
-) -> tuple[str, str]:
-    """The text to keep, and its format."""
-    if (book := without_gutenberg(text)) is not text:
-        removed = f": {_count_words(text) - _count_words(book):,} words."
-        said.append(("Removed Project Gutenberg's header and licence from ", removed))
-    asks = prefixes is None and format != "tokenized"
-    if (asks or prefixes == "drop") and (words := guessing.without_prefixes(book)):
-        if asks:
+def _texts(
+    text: str, file: Path, options: Options, language: str, said: Said, *, by_part: bool
+) -> Iterator[tuple[str | None, str, str]]:
+    """What a file holds: each text with its part of a split, if any, and its format."""
+    format, kind = options.format, None
+    if inner := unwrap(text, file, format, options.column, by_part=by_part):
+        said.append((f"Took {inner.what} in ", "."))
+        texts, format, kind = inner.texts, format or inner.format, inner.kind
+    else:
+        texts = {None: own.parted(book := without_gutenberg(text))}
+        if book is not text:
+            removed = f": {_count_words(text) - _count_words(book):,} words."
+            said.append(("Removed Project Gutenberg's header and licence from ", removed))
+    asks = options.prefixes is None and format != "tokenized" and kind in (None, SUBTITLES)
+    for part, whole in texts.items():
+        if asks and has_prefixes(whole):
             fault = f"The lines of {file} open with dates, names or numbers. Give "
             drop, keep = (Argument("prefixes", value) for value in PREFIXES)
             cure = drop, " to leave those out, or ", keep, " to read them as words."
-            raise guessing.question(Message(fault, *cure), book)
-        said.append(("Dropped the dates, names or numbers that open the lines of ", "."))
-        return words, format or "prose"
-    if format is None and book.strip():
-        format = guessing.guess_format(book, language)
-        guess = Message("Guessed ", Argument("format", format), f" ({_LAYOUTS[format]}) for ")
-        said.append((guess, "."))
-    return book, format or "lines"
+            table = () if kind else (" If it is a table, give the text's ", COLUMN, ".")
+            raise guessing.question(Message(fault, *cure, *table), whole)
+        kept = whole
+        if options.prefixes == "drop":
+            kept = without_prefixes(whole)
+            done = "Found no" if kept == whole else "Dropped the"
+            said.append((f"{done} dates, names or numbers that open the lines of ", "."))
+            format = format or ("prose" if kept != whole and has_prefixes(whole) else None)
+        if kind == SUBTITLES:  # Each caption had a line, so that its prefix could be seen.
+            kept = re.sub(r" \n(?!\n)", " ", kept)
+        if not kept or kept.isspace():
+            said.append(("Found no text in ", "."))
+        elif format is None:
+            format = guessing.guess_format(kept, language)
+            guess = Message("Guessed ", Argument("format", format), f" ({_LAYOUTS[format]}) for ")
+            said.append((guess, "."))
+        yield part, kept, format or "lines"
 
 
 def _level(level: str | None, sample: str, notes: list[str]) -> str:
@@ -207,7 +221,7 @@ def read_sentences(
         )
         raise CourseError(Message(Argument("level", "bpe"), advice))
     options = Options(format, level, encoding, language, column, prefixes)
-    reading = read(as_path(path), options, by_part=False)
+    reading = read(as_path(path), options, to_split=False)
     sentences = Sentences(chain.from_iterable(text for _, text in reading.texts))
     sentences.notes = tuple(reading.notes)
     for note in reading.notes:

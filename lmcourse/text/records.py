@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import regex
 
 from lmcourse.errors import Argument, CourseError, Message
-from lmcourse.text.splitting import PARTS
+from lmcourse.text.splitting import PARTS, USUAL_PARTS
 from lmcourse.text.tables import Row, Table
 from lmcourse.text.tokens import UNSPACED, is_closed
 
@@ -18,22 +18,28 @@ COLUMN = Argument("column", "")
 _SAMPLE = 1000  # Records.
 _WORD = regex.compile(rf"(?<!\S)\W*\p{{L}}|{UNSPACED}{{2}}")
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ T+-]*(?:Z|[AP]M)?")  # Or a date.
-_USUAL_HEADINGS = {"text", "id", "name", "word", "sentence", "review", "comment", "message"}
+_USUAL_HEADING = re.compile(
+    r"(?:\w+[ _])?(?:text|id|name|word|sentence|review|comment|message|title|body|author)s?",
+    re.IGNORECASE,
+)
+_SPLITS = ("split", "set", "subset", "partition")
+_NESTED = " Text inside a list or an object must first be saved as a string in a field of its own."
 Records = Iterator[dict[str, Any]]
 
 
 class Field(NamedTuple):
-    """One field of each record. `parts` has each one's place in a split, if the records give it."""
+    """One field of each record, and the part of a split that its field `split` names, if any."""
 
     name: str
     texts: list[str]
+    split: str | None
     parts: list[str | None]
 
 
 def text_field(records: Records, name: object, column: str | None) -> Field:
     """The field called `column`, or else the only one that can be the text."""
     if not (first := list(islice(records, _SAMPLE))):
-        return Field(column or "text", [], [])
+        return Field(column or "text", [], None, [])
     values: dict[str, list[Any]] = defaultdict(list)
     for field, value in chain.from_iterable(record.items() for record in first):
         values[field] += [] if value is None or value == "" else [value]
@@ -44,24 +50,31 @@ def text_field(records: Records, name: object, column: str | None) -> Field:
         fault = f"{name} has no field {column!r}."
     if len(found) != 1:
         fields = ", ".join(f"{field!r:.40}" for field in islice(values, 50))
-        raise CourseError(Message(fault, f" Its fields are {fields}. Name one with ", COLUMN, "."))
-    splits = (f for f, v in values.items() if _same(f, "split") or (v and all(map(_part, v))))
-    split, texts, parts = next(splits, ""), [], []
+        inside = _NESTED if any(map(_is_nested, values.values())) else ""
+        raise CourseError(
+            Message(fault, f" Its fields are {fields}. Name one with ", COLUMN, ".", inside)
+        )
+    splits = (
+        field
+        for field, seen in values.items()
+        if (field.strip().lower() in _SPLITS and any(map(_part, seen)))
+        or (seen and all(str(value).strip().lower() in USUAL_PARTS for value in seen))
+    )
+    split, texts, parts = next(splits, None), [], []
     for number, record in enumerate(chain(first, records), start=1):
         if isinstance(value := record.get(found[0]), list | dict):
             fault = f"In record {number:,} of {name}, {found[0]!r} is not text."
-            cure = ", or save the text as a string in a field of its own."
-            raise CourseError(Message(fault, " Name another ", COLUMN, cure))
+            raise CourseError(Message(fault, " Name another ", COLUMN, ".", _NESTED))
         texts.append("" if value is None else str(value))
         parts.append(_part(record.get(split)) if split else None)
-    return Field(found[0], texts, parts)
+    return Field(found[0], texts, split, parts)
 
 
 def _candidates(values: dict[str, list[Any]]) -> list[str]:
     """The field "text"; or else those with sentences; or else all with letters."""
     strings = {field: list(map(_longest_string, found)) for field, found in values.items()}
     lettered = {field: s for field, s in strings.items() if any(map(_words, s))}
-    nested = [field for field, v in values.items() if v and isinstance(v[0], list | dict)]
+    nested = [field for field in values if _is_nested(values[field])]
     if named := [field for field in lettered if _same(field, "text") and field not in nested]:
         return named
     found = [f for f, s in lettered.items() if _is_wordy(s) or 2 * sum(map(is_closed, s)) > len(s)]
@@ -70,6 +83,10 @@ def _candidates(values: dict[str, list[Any]]) -> list[str]:
         found += [field for field in kinds if kinds[field] > 2 * kinds[found[0]]]
     found = found or [*dict.fromkeys([*lettered, *nested])]
     return [] if set(found) & set(nested) else found
+
+
+def _is_nested(values: list[Any]) -> bool:
+    return bool(values) and isinstance(values[0], list | dict)
 
 
 def _longest_string(value: object) -> str:
@@ -95,7 +112,8 @@ def _same(field: str, name: str) -> bool:
 
 
 def _part(value: object) -> str | None:
-    return PARTS.get(value.strip().lower()) if isinstance(value, str) else None
+    """By the first word, as in "train_2"."""
+    return PARTS.get(re.split("[^a-z]", str(value).strip().lower())[0])
 
 
 def json_records(text: str, name: object) -> Records:
@@ -123,7 +141,7 @@ def table_records(text: str, name: object, column: str | None) -> Records:
     if not (top := [[cell.strip() for cell in row] for _, row in first]):
         return
     start = _below_the_title(top, table.width, wanted)
-    headed = _has_headings(top[start], top[start + 1 :])
+    headed = _has_headings(top[start], top[start + 1 :], surely=numbered)
     if headed is None and column is not None:
         headed = not numbered
     elif headed is None:
@@ -168,7 +186,7 @@ def _below_the_title(top: list[Row], width: int, wanted: str) -> int:
     return start
 
 
-def _has_headings(first: Row, below: list[Row]) -> bool | None:
+def _has_headings(first: Row, below: list[Row], *, surely: bool = False) -> bool | None:
     """Whether `first` is unlike the rows below it, as headings are. None if it may be either."""
     below = [row for row in below if row != first]
     columns = [
@@ -176,9 +194,11 @@ def _has_headings(first: Row, below: list[Row]) -> bool | None:
         for i, top in enumerate(first)
         if top
     ]
+    if not first[0] and [row[0] for row in below[:2]] == ["0", "1"]:  # As pandas writes them.
+        return True
     record = any(_NUMBER.fullmatch(top) or top in cells for top, cells in columns)
     headings = any(
-        (top.casefold() in _USUAL_HEADINGS and top not in cells)
+        (_USUAL_HEADING.fullmatch(top) and top not in cells)
         or (cells and all(map(_NUMBER.fullmatch, cells)) and not _NUMBER.fullmatch(top))
         for top, cells in columns
     )
@@ -186,9 +206,9 @@ def _has_headings(first: Row, below: list[Row]) -> bool | None:
         return None if record and headings else headings
     if any(re.search(r"\w{4}[.!\u3002]$", top) for top in first):
         return False
-    for top, cells in columns:  # A few words above many, or a question above answers.
+    for top, cells in columns:  # One word above many, or a question above answers.
         asks, size = top.endswith("?") and len(first) > 1, _words(top)
         alike = sum(cell.endswith("?") if asks else _words(cell) < 2 * size for cell in cells)
         if (asks or (size <= 3 and _is_wordy(cells))) and 10 * alike < len(cells):
-            return True
+            return True if len(first) > 1 and (asks or size == 1) and not surely else None
     return None if len(first) > 1 else False

@@ -77,8 +77,10 @@ def plain(text: str) -> str:
     return _ITALICS.sub("", normalize(text).replace("... .", "...."))
 
 
-def split(text: str, language: str) -> Iterator[str]:
+def split(text: str, language: str, *, breaks: bool = False) -> Iterator[str]:
     """The sentences of a `plain` text. A blank line ends one; a single line break does not.
+
+    With `breaks`, an empty string follows each paragraph.
 
     >>> list(split('Es war z. B. am 3. Mai. "Komm her. Schnell!" Er kam.', "de"))
     ['Es war z. B. am 3. Mai.', '"Komm her.', 'Schnell!"', 'Er kam.']
@@ -92,6 +94,8 @@ def split(text: str, language: str) -> Iterator[str]:
             if sentence := paragraph[start:end].strip():
                 yield sentence
             start = end
+        if breaks:
+            yield ""
 
 
 def lines(text: str) -> Iterator[str]:

@@ -1,25 +1,17 @@
-"""Splitting sentences into training, validation and test text, with no passage on two sides."""
+"""Splitting sentences into training, validation and test text, and reporting what they share."""
 
-from collections.abc import Container, Iterator, Sequence
-from itertools import accumulate, chain, compress, pairwise
+from collections.abc import Sequence
+from itertools import chain, compress
 
-import regex
+from lmcourse.text.repeats import repeated, spelling
 
-# What people call the parts of a split.
-PARTS = {
-    **dict.fromkeys(["train", "training"], "train"),
-    **dict.fromkeys(["valid", "validation", "val", "dev", "development", "eval"], "valid"),
-    **dict.fromkeys(["test", "testing"], "test"),
-}
+# What people call the parts of a split. The usual names are not also topics, as the others are.
+USUAL_PARTS = {"train": "train", "test": "test"}
+USUAL_PARTS |= dict.fromkeys(["valid", "validation", "val", "dev"], "valid")
+PARTS = USUAL_PARTS | {"training": "train", "development": "valid", "eval": "valid"}
+PARTS |= dict.fromkeys(["testing", "holdout", "heldout"], "test")
 _RUN_ON, _PIECE = 2000, 100  # A sentence longer than the first is cut into pieces of the second.
-# Characters, without spaces. Anything shorter may recur by nature, as "Thank you." or a name does.
-_LONG_SENTENCE, _PASSAGE = 40, 100
-_WIDE = regex.compile(r"\p{East_Asian_Width=Wide}")  # Each says about as much as three letters.
 Part = list[list[str]]
-
-
-class Piece(list[str]):
-    """A piece of a sentence that ran on."""
 
 
 def cut_run_ons(texts: Sequence[Part], notes: list[str]) -> list[Part]:
@@ -28,7 +20,7 @@ def cut_run_ons(texts: Sequence[Part], notes: list[str]) -> list[Part]:
     def cut(sentence: list[str]) -> Part:
         if len(sentence) <= _RUN_ON:
             return [sentence]
-        return [Piece(sentence[i : i + _PIECE]) for i in range(0, len(sentence), _PIECE)]
+        return [sentence[i : i + _PIECE] for i in range(0, len(sentence), _PIECE)]
 
     if not (count := sum(len(sentence) > _RUN_ON for text in texts for sentence in text)):
         return list(texts)
@@ -41,89 +33,42 @@ def cut_run_ons(texts: Sequence[Part], notes: list[str]) -> list[Part]:
 
 def without_repeats(files: Sequence[Part], notes: list[str]) -> Part:
     """The sentences of the files, with only the first copy of a file or a passage."""
-    distinct = {hash(tuple(map(_spelling, file))) if len(files) > 1 else 0: file for file in files}
+    distinct = {hash("".join(map(spelling, file))) if len(files) > 1 else 0: file for file in files}
     sentences = list(chain.from_iterable(distinct.values()))
-    kept = list(compress(sentences, (not again for again in repeated(sentences))))
-    if count := sum(map(len, files)) - len(kept):
-        share = 1 - sum(map(len, kept)) / sum(map(len, chain.from_iterable(files)))
+    kept = [s for s, again in zip(sentences, repeated(sentences), strict=True) if s and not again]
+    read = list(filter(None, chain.from_iterable(files)))
+    if count := len(read) - len(kept):
+        share = 1 - sum(map(len, kept)) / sum(map(len, read))
         notes.append(
-            f"Set aside {count:,} of {count + len(kept):,} sentences ({share:.1%} of the tokens) "
-            "that repeat an earlier file or passage, so that no duplicate is on two sides."
+            f"Set aside {count:,} of {len(read):,} sentences ({share:.1%} of the tokens) that "
+            "repeat an earlier file or passage, so that no duplicate is on two sides."
         )
     return kept
 
 
-def split(sentences: Part) -> list[Part]:
+def split(sentences: Part, notes: list[str]) -> list[Part]:
     """80 / 10 / 10. Runs of sentences stay together, since neighbours share names and phrases."""
     run = min(50, max(1, len(sentences) // 100))
-    parts: list[Part] = [[], [], []]
+    train, valid, test = parts = [Part(), Part(), Part()]
     for i, sentence in enumerate(sentences):
         parts[{4: 1, 8: 2}.get(i // run % 10, 0)].append(sentence)
+    held_out = valid + test
+    shared = {*map(tuple, held_out)}.intersection(map(tuple, train))
+    again = [tuple(sentence) in shared for sentence in held_out]
+    if sum(map(len, compress(held_out, again))) > sum(map(len, held_out)) / 4:
+        notes.append(f"{_overlap(held_out, again)} They are short, so they stay.")
     return parts
 
 
 def note_overlap(train: Part, held_out: Part, notes: list[str]) -> None:
     """A split that was given is kept, but its owner should know what it holds."""
-    again = repeated(train + held_out, first=len(train))[len(train) :]
-    if count := sum(again):
-        share = sum(map(len, compress(held_out, again))) / sum(map(len, held_out))
-        notes.append(
-            f"{count:,} of the {len(held_out):,} validation and test sentences ({share:.1%} of "
-            "their tokens) are in the training text too. They stay, and flatter the scores."
-        )
+    if any(again := repeated(train + held_out, first=len(train))[len(train) :]):
+        notes.append(f"{_overlap(held_out, again)} They stay, and flatter the scores.")
 
 
-def repeated(sentences: Part, first: int | None = None) -> list[bool]:
-    """Whether each sentence is long and came before, or lies mostly in a passage that did.
-
-    With `first`, only so many sentences count as coming before.
-
-    >>> repeated([["a" * 40], ["yes"], ["a" * 40], ["yes"]])
-    [False, False, True, False]
-    """
-    first = len(sentences) if first is None else first
-    spellings = list(map(_spelling, sentences))
-    seen: set[str] = set()
-    again = []
-    for i, text in enumerate(spellings):
-        again.append(text in seen and len(_WIDE.sub("...", text)) >= _LONG_SENTENCE)
-        if i < first:
-            seen.add(text)
-    starts, text = list(accumulate(map(len, spellings), initial=0)), "".join(spellings)
-    del seen, spellings
-    covered = bytearray(len(text))
-    for start, end in _passages(text, sentences, starts, range(first)):
-        covered[start:end] = b"\1" * (end - start)
-    return [
-        whole or 2 * covered.count(1, start, end) > end - start
-        for whole, (start, end) in zip(again, pairwise(starts), strict=True)
-    ]
-
-
-def _spelling(sentence: list[str]) -> str:
-    """The same for words and for characters, so that both levels get one split."""
-    return "".join(sentence).replace(" ", "")
-
-
-def _passages(
-    text: str, sentences: Part, starts: list[int], originals: Container[int]
-) -> Iterator[tuple[int, int]]:
-    """The stretches that came before. Each is found at a sentence's start, and then grown."""
-    latest: dict[int, int] = {}
-    end = 0
-    for i, sentence in enumerate(sentences):
-        # The second copy of a text that runs on is cut into pieces at other places.
-        steps = map(len, sentence) if isinstance(sentence, Piece) else ()
-        for start in accumulate(steps, initial=starts[i]):
-            earlier = latest.get(hash(text[start : start + _PASSAGE])) if start >= end else None
-            # One that overlaps itself is something short, said many times over.
-            if earlier is not None and (gap := start - earlier) >= _PASSAGE:
-                left, right = start, start
-                while left > max(end, gap) and text[left - 1] == text[left - 1 - gap]:
-                    left -= 1
-                for step in (_PASSAGE, 1):
-                    while text[right : right + step] == text[right - gap : right - gap + step]:
-                        right += step
-                yield left, (end := right)
-        if i in originals:
-            latest[hash(text[starts[i] : starts[i] + _PASSAGE])] = starts[i]
+def _overlap(held_out: Part, again: list[bool]) -> str:
+    share = sum(map(len, compress(held_out, again))) / sum(map(len, held_out))
+    return (
+        f"{sum(again):,} of the {sum(map(bool, held_out)):,} validation and test sentences "
+        f"({share:.1%} of their tokens) are in the training text too."
+    )

@@ -1,4 +1,4 @@
-"""The words of subtitles, in any format that the pysubs2 library reads."""
+"""The words of subtitles, by the pysubs2 library."""
 
 import html
 import re
@@ -11,37 +11,36 @@ from lmcourse.errors import CourseError
 
 _BLANK = "\0"  # Stands on each empty line, because the library reads on past one.
 _TAG = re.compile(r"</?[a-zA-Z\d][^<>\n]*>")
-_FORMATS = ("srt", "vtt", "ass", "ssa", "microdvd", "mpl2", "sami", "ttml")
+_NO_HOURS = re.compile(r"(?m)(^ *|--> *)(?=\d+:\d\d[.,]\d+(?: *-->| *$))")
+# In a caption's words, the library would take braces and backslashes for styles, and times for
+# those of a new caption. The group matches the real styles and times.
+_MISREAD = re.compile(r"(?m)(^ *[\d:.,]{5,20}\s?(?: *-->|,\d).*|\{\\[^{}\n]*\})|[{\\]|:(?=\d)")
+_MARKED_UP = ("ass", "ssa", "sami", "ttml")
 
 
-def format_of(text: str) -> str | None:
-    """The library's name for the format that `text` begins in, if any."""
-    try:
-        found = autodetect_format(_with_hours(text[:10_000]))
-    except pysubs2.FormatAutodetectionError:
-        return None
-    return found if found in _FORMATS else None
+def begins_as_subtitles(text: str) -> bool:
+    """Whether the very start is a header or a caption. The library would look anywhere."""
+    lines = text.lstrip().split("\n")
+    if lines[0][:1] in ("<", "[") and _format(text) in _MARKED_UP:
+        return True
+    return _format(lines[0]) in ("vtt", "microdvd") or any(_lines("\n".join(lines[:12]), "srt"))
 
 
 def captions(text: str, name: object) -> list[str]:
-    """The text of each caption, or where the captions scroll, of each new line."""
-    format = format_of(text)
-    if format in (None, "srt", "vtt"):  # In tags, the times of words would pass for a caption's.
-        text = re.sub(r"(?m)^$", _BLANK, _TAG.sub("", _with_hours(text) + "\n"))
+    """The text of each caption. Where the captions scroll or grow, that of each new line."""
+    format = _format(text.lstrip()[:10_000])
     try:
-        events = pysubs2.SSAFile.from_string(text, format or "srt", fps=25, keep_html_tags=True)
+        shown = _lines(text, format if format in (*_MARKED_UP, "vtt", "microdvd") else "srt")
     except (pysubs2.Pysubs2Error, ValueError, SyntaxError, LookupError, RuntimeError) as error:
-        raise CourseError(f"The subtitles in {name} are broken ({error}). Mend them.") from error
-    shown = []
-    for event in events.get_text_events() if format in ("ass", "ssa") else events:
-        caption = event.plaintext
-        if format == "vtt":  # A note, or the name of the next caption, may follow.
-            caption = re.split(rf"{_BLANK}|\n\s*\n", caption)[0]
-        if "-->" in caption and (broken := re.search(r"(?m)^\d.{,20}-->.*", caption)):
-            raise CourseError(f"The times {broken[0]!r:.60} in {name} are broken. Mend them.")
-        lines = html.unescape(caption.replace(_BLANK, "")).split("\n")
-        if kept := [line.strip().removeprefix("-").strip() for line in lines if line.strip()]:
-            shown.append(kept)
+        cure = "Mend them, or save them as SubRip (.srt)."
+        raise CourseError(
+            f"The subtitles in {name} cannot be read: {error!r:.80}. {cure}"
+        ) from None
+    if broken := next((s for s in chain(*shown) if "-->" in s and s[0].isdigit()), None):
+        raise CourseError(f"The times {broken!r:.60} in {name} are broken. Mend them.")
+    grows = [f"{b[-1]} ".startswith(f"{a[-1]} ") and a[-1] != b[-1] for a, b in pairwise(shown)]
+    if 2 * sum(grows) > len(grows):
+        shown = [lines for lines, more in zip(shown, [*grows, False], strict=True) if not more]
     again = [_overlap(*pair) for pair in pairwise([[], *shown])]
     partly = any(0 < n < len(lines) for n, lines in zip(again, shown, strict=True))
     if partly and 2 * sum(map(bool, again)) >= len(shown):
@@ -49,9 +48,29 @@ def captions(text: str, name: object) -> list[str]:
     return [" ".join(lines) for lines in shown]
 
 
-def _with_hours(text: str) -> str:
-    """Some tools leave them out of SubRip, and the library then finds no caption."""
-    return re.sub(r"(?m)(^ *|--> *)(?=\d+:\d\d[.,]\d+(?: *-->| *$))", r"\g<1>00:", text)
+def _format(text: str) -> str | None:
+    try:
+        return autodetect_format(text)
+    except pysubs2.FormatAutodetectionError:
+        return None
+
+
+def _lines(text: str, format: str | None) -> list[list[str]]:
+    """Those of each caption that has any."""
+    if format in ("srt", "vtt"):
+        text = _NO_HOURS.sub(r"\g<1>00:", _TAG.sub("", f"{text}\n"))
+        text = re.sub("(?m)^$", _BLANK, _MISREAD.sub(lambda m: m[1] or f"&#{ord(m[0])};", text))
+    events = pysubs2.SSAFile.from_string(text, format, fps=25, keep_html_tags=True)
+    shown = []
+    for event in events.get_text_events() if format in _MARKED_UP else events:
+        caption = event.plaintext
+        if format == "vtt":  # A note, or the name of the next caption, may follow.
+            caption = re.split(rf"{_BLANK}|\n\s*\n", caption)[0]
+        lines = html.unescape(caption.replace(_BLANK, "")).split("\n")
+        shown.append(
+            [s for line in lines if (s := " ".join(line.strip().removeprefix("-").split()))]
+        )
+    return list(filter(None, shown))
 
 
 def _overlap(before: list[str], after: list[str]) -> int:

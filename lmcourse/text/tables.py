@@ -42,10 +42,9 @@ class Table(NamedTuple):
 
     def rows(self, name: object) -> Iterator[tuple[int, Row]]:
         """The rows that are not empty, each with its line. A stray quote is refused."""
-        text, separator = self.text, self.separator
-        if separator != "\t":
-            text = re.sub(rf'" +(?=[{separator}\n]|\Z)', '"', text)
-        elif '"' in text and any(self._swallows(row) for _, row in _rows(text, separator)):
+        separator = self.separator
+        text = re.sub(rf'" +(?=[{separator}\n]|\Z)', '"', self.text)
+        if separator == "\t" and any(self._swallows(row) for _, row in _rows(text, separator)):
             yield from _rows(text, separator, name, literal=True)
             return
         for line, row in _rows(text, separator, name):
@@ -61,7 +60,8 @@ class Table(NamedTuple):
         ends = [i for i in (0, -1) if "\n" not in row[i]]
         digits = {tuple(bool(re.search(r"\d", cells[i])) for i in ends) for cells in lines}
         whole = all(len(cells) >= self.width and cells[0] and cells[-1] for cells in lines)
-        return whole and len(digits) == 1 and (self.separator == "\t" or row[0].isdigit())
+        numbered = all(cells[0].isdigit() for cells in lines)
+        return whole and len(digits) == 1 and (self.separator == "\t" or numbered)
 
 
 def _rows(

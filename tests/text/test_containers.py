@@ -41,6 +41,7 @@ SAME = {
     "quoted.csv": table(quoting=csv.QUOTE_ALL),
     "gaps.csv": table().replace("\r\n", "\r\n,,\r\n\r\n"),
     "spaces.csv": table(quoting=csv.QUOTE_ALL).replace("\r\n", "  \r\n"),
+    "spaces.tsv": table(separator="\t", quoting=csv.QUOTE_ALL).replace("\r\n", " \r\n"),
     "marks.csv": table().replace("review", "\u200freview"),
     "title.csv": "Reviews of the cafe\n\n" + table(),
     "wide-title.csv": "Reviews of the cafe;;\n;;\n" + table(separator=";"),
@@ -96,7 +97,22 @@ def test_a_first_row_that_may_be_headings_is_asked_about(file):
 def test_plain_headings_need_no_question(file, top):
     path = file(f"{top}\n{POSTS}", "a.csv")
     assert lm.read_sentences(path) == lm.read_sentences(file(POSTS, "b.csv"), column="2")
-    assert len(lm.read_sentences(path, column="2")) == 4
+
+
+@pytest.mark.parametrize(
+    ("top", "rest", "column"),
+    [("ann,Loved it", POSTS, "2"), ("Great", "\n".join(TEXTS[::2] * 2), "1")],
+)
+def test_a_short_first_record_is_not_lost(file, top, rest, column):
+    path = file(f"{top}\n{rest.replace(', and', ' and')}", "a.csv")
+    with pytest.raises(lm.CourseError, match="not plain whether line 1"):
+        lm.read_sentences(path)
+    assert len(lm.read_sentences(path, column=column)) == 5
+
+
+def test_a_quoted_field_may_hold_lines_that_start_with_numbers(file):
+    path = file('id,text\n1,"Take flour, sifted\n2 eggs, beaten"\n', "a.csv")
+    assert lm.read_sentences(path) == ["take flour , sifted 2 eggs , beaten".split()]
 
 
 @pytest.mark.parametrize("top", ["", "name\n", "Text\n"])
@@ -176,7 +192,7 @@ def test_records_with_no_text_are_counted(file):
         ("a.jsonl", lines([*TEXTS, ["a"]]), "record 4 .* is not text"),
         ("a.csv", '1,en,Hi.\n2,en,"Come in.\n3,en,Go."\n4,en,No.\n', "Line 2 .* double quote"),
         ("a.srt", "1\n00:00:01,000 --> 00:00:02,000\nHi.\n\n2\n00:03 --> 00:04\nNo.", "00:03 -->"),
-        ("a.ttml", '<tt xmlns="http://www.w3.org/ns/ttml"><body>', "subtitles .* are broken"),
+        ("a.ttml", '<tt xmlns="http://www.w3.org/ns/ttml"><body>', "subtitles .* cannot be read"),
         ("a.conllu", "# text = Hi.\n1\tHi\n\nOnly prose.\n", "Sentence 2 .* is not CoNLL-U"),
         ("a.srt", "Only prose.", "no text in the form of subtitles"),
     ],
@@ -236,13 +252,29 @@ def test_scrolling_captions_give_each_line_once(file, height):
     assert lm.read_sentences(file(cues(shown), "a.srt")) == [line.split() for line in said]
 
 
+def test_captions_that_grow_give_each_word_once(file):
+    shown = ["we", "we went", "we went home", "by", "by bus"]
+    assert lm.read_sentences(file(cues(shown), "a.srt")) == [["we", "went", "home"], ["by", "bus"]]
+
+
+@pytest.mark.parametrize(
+    "said", ["Open C:\\new\\home.", "{Laughs} Go.", "It was 2:01:09.5, not 2:11:53.2."]
+)
+def test_a_caption_may_look_like_styles_or_times(file, said):
+    found = lm.read_sentences(file(cues(["{\\an8}Yes.", said, "No."]), "a.srt"))
+    assert found == lm.read_sentences(file(f"Yes. {said} No."))
+
+
 def test_a_line_that_is_said_twice_stays(file):
     assert len(lm.read_sentences(file(cues(["No.", "No.", "No.", "Yes."]), "a.srt"))) == 4
 
 
-def test_prose_that_gives_two_times_is_no_subtitle(file):
-    found = lm.read_sentences(file("We ran.\nIt took 0:10:01.5, and not 0:09:58.2.\nWe left.\n"))
-    assert (found[0], len(found)) == (["we", "ran", "."], 3)
+@pytest.mark.parametrize(
+    "line", ["It took 0:10:01.5, and not 0:09:58.2.", "[1][2] See it.", "{1}{2} Yes."]
+)
+def test_prose_with_a_line_like_a_caption_is_prose(file, line):
+    path = file(f"We ran all day.\n{line}\nWe sat down.\n{line}\nWe left.\n")
+    assert lm.read_sentences(path, prefixes="keep")[0][:2] == ["we", "ran"]
 
 
 @pytest.mark.parametrize("name", ["a.conllu", "a.txt"])

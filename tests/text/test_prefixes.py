@@ -45,11 +45,39 @@ def test_a_message_may_run_over_several_lines(file):
 
 
 @pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("chat.txt", "9:0{n} - s00{who}: We met.\nIt rained.\nWe ran.\nWe left.\n"),
+        ("interview.txt", "Speaker {who}: We met.\nIt rained. We ran.\nWe left.\n\n"),
+        (
+            "call.vtt",
+            "\n00:0{n}.000 --> 00:0{n}.900\ns00{who}: We met. It rained. We ran. We left.\n",
+        ),
+    ],
+)
+def test_long_messages_and_captions_are_asked_about(file, name, message):
+    path = file("".join(message.format(n=n, who=n % 2) for n in range(4)), name)
+    with pytest.raises(lm.CourseError, match="dates, names or numbers"):
+        lm.read_sentences(path)
+    assert (
+        lm.read_sentences(path, prefixes="drop")
+        == lm.read_sentences(file("We met. It rained. We ran. We left.")) * 4
+    )
+
+
+def test_drop_drops_though_nobody_asked_or_says_that_it_did_not(file):
+    path = file("text\ns001: tea\ns002: milk\n", "a.csv")
+    assert lm.read_sentences(path, prefixes="drop") == [["tea"], ["milk"]]
+    assert lm.read_sentences(file("Tea."), prefixes="drop").notes[0].startswith("Found no dates")
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "3 eggs\n2 cups of milk\n1 lemon\n2 spoons of oil\n",
         "Noun: a thing\nVerb: a deed\nAdverb: a way\nClause: a part\n",
         "There are three things to do before we leave the house.\n1. Pack\n2. Lock up\n3. Go\n",
+        "2024-03-01\n2024-03-02\n2024-03-03\n",
         "1 + 1 = 2\n2 + 2 = 4\n3 + 3 = 6\n",
         "<s> a b </s>\n<s> b a </s>\n<s> a a </s>\n<s> b b </s>\n",
     ],

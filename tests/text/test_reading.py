@@ -238,11 +238,13 @@ def test_the_report_on_a_folder_of_essays(file, tmp_path):
         "The commonest tokens are '.', 'the', 'dog', 'ran', 'far', 'n0', 'n1', 'n2', 'n3', 'n4'.",
         "Set aside 18 of 30 sentences (58.5% of the tokens) that repeat an earlier file or "
         "passage, so that no duplicate is on two sides.",
+        "2 of the 2 validation and test sentences (100.0% of their tokens) are in the training "
+        "text too. They are short, so they stay.",
         "A vocabulary of 10 maps to <unk>: 7.1% of training, 16.7% of validation, "
         "16.7% of test tokens.",
     )
     with pytest.warns(UnicodeWarning):
-        assert lm.read_sentences(tmp_path / "essays").notes == corpus.notes[:-2]
+        assert lm.read_sentences(tmp_path / "essays").notes == corpus.notes[:-3]
 
 
 def test_lines_of_one_length_that_start_with_capitals_are_not_joined(file):

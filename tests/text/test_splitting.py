@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lmcourse as lm
-from lmcourse.text import splitting
+from lmcourse.text import repeats, splitting
 
 WORDS = [a + b + c for a in "bdfgklmn" for b in "aeiou" for c in ("ll", "nder", "sp", "tch")]
 
@@ -59,6 +59,31 @@ def test_a_copy_that_is_cut_at_other_places_is_found(file):
     assert abs(sum(map(len, chain(*parts(both)))) - sum(map(len, chain(*parts(one))))) <= 50
 
 
+@pytest.mark.parametrize("frame", ["So {}", "{} and so on", "So {} and so on"])
+def test_a_passage_inside_another_sentence_is_found(file, frame):
+    rng = random.Random(0)
+    posts = [" ".join(rng.choices(WORDS, k=60)) for _ in range(40)]
+    copies = [frame.format(post) for post in rng.sample(posts, 40)]
+    one, both = (lm.load_corpus(file("\n".join(text))) for text in (posts, posts + copies))
+    assert parts(both) == parts(one)
+
+
+def test_a_record_of_short_sentences_counts_once(file):
+    rng = random.Random(0)
+    records = [
+        " ".join(
+            f"{a} {b} it.".capitalize()
+            for a, b in zip(rng.sample(WORDS, 6), WORDS[n:], strict=False)
+        )
+        for n in range(40)
+    ]
+    one, both = (
+        lm.load_corpus(file(WRITERS[".csv"](some), "a.csv"))
+        for some in (records, records + rng.sample(records, 40))
+    )
+    assert parts(both) == parts(one)
+
+
 def test_a_short_file_counts_once(file):
     paths = [file(f"It is {word}.", f"notes/{word}{n}.txt") for word in WORDS[:20] for n in "12"]
     assert sum(map(len, parts(lm.load_corpus(paths[0].parent)))) == 20
@@ -70,6 +95,7 @@ def test_names_and_short_sentences_recur_by_nature(file, order):
     names = order(rng.choices(WORDS[:12], k=2000))
     corpus = lm.load_corpus(file("\n".join(names)), level="char")
     assert Counter(map("".join, chain(*parts(corpus)))) == Counter(names)
+    assert "are in the training text too. They are short, so they stay." in repr(corpus)
     talk = " ".join(
         f"{sentence} Thank you very much. Yes." for sentence in book() if len(sentence) > 40
     )
@@ -78,7 +104,7 @@ def test_names_and_short_sentences_recur_by_nature(file, order):
 
 def test_a_long_sentence_in_chinese_has_fewer_characters():
     long, short = list("小猫在窗台上睡了一整天还没有醒。"), list("我知道了。")
-    assert splitting.repeated([long, short, list("好。"), short, long]) == [False] * 4 + [True]
+    assert repeats.repeated([long, short, list("好。"), short, long]) == [False] * 4 + [True]
 
 
 @settings(max_examples=150)
@@ -91,7 +117,7 @@ def test_no_long_sentence_or_passage_is_on_two_sides_and_no_other_is_lost(files)
         [s for start, length in spans for s in source[start : start + length]] for spans in files
     ]
     kept = splitting.without_repeats(texts, [])
-    sides = splitting.split(kept)
+    sides = splitting.split(kept, [])
     assert Counter(map(tuple, chain(*sides))) == Counter(map(tuple, kept))
     long = [{tuple(s) for s in side if len("".join(s)) >= 40} for side in sides]
     assert sum(map(len, long)) == len(set().union(*long))
@@ -116,6 +142,7 @@ LAYOUTS = [
     ("stories-train.txt", "stories-valid.txt", "stories-test.txt"),
     ("train/good/1.txt", "dev/test drive.txt", "test/bad/1.txt"),
     ("data/train-00000-of-00002.jsonl", "data/eval-00000-of-00001.jsonl", "data/test-0.jsonl"),
+    ("drugsTrain_raw.csv", "my_dev.csv", "holdout.csv"),
     ("training set.txt", "validation set.txt", "test set.txt"),
 ]
 
@@ -145,6 +172,15 @@ def test_a_treebank_in_two_forms_is_read_once(file):
     assert parts(lm.load_corpus(write(file, LAYOUTS[3], SIDES.values()))) == GIVEN
 
 
+@pytest.mark.parametrize(
+    "other", ["train_val.csv", "test_labels.csv", "submission.csv", "notes.txt"]
+)
+def test_a_file_beside_a_split_is_left_out(file, other):
+    file("id,text\n1,One more for us.\n", f"split/{other}")
+    corpus = lm.load_corpus(write(file, LAYOUTS[1], SIDES.values()))
+    assert (parts(corpus), other in corpus.notes[0]) == (GIVEN, True)
+
+
 def test_a_split_with_no_training_file_is_refused(file):
     with pytest.raises(lm.CourseError, match="none for training"):
         lm.load_corpus(write(file, LAYOUTS[3][1:], [book(), book(1)]))
@@ -152,13 +188,22 @@ def test_a_split_with_no_training_file_is_refused(file):
 
 @pytest.mark.parametrize(
     "names",
-    [["xx-ud-test.conllu"], ["train.jsonl"], ["night-train.txt", "dev-diary.txt", "bus.txt"]],
+    [
+        ["xx-ud-test.conllu"],
+        ["train.jsonl"],
+        ["night-train.txt", "turing-test.txt"],
+        ["The Train.txt", "The Test.txt", "bus.txt"],
+        ["training.txt", "development.txt", "bus.txt"],
+        ["testing.txt", "development.txt", "bus.txt"],
+    ],
 )
 def test_other_files_are_no_split(file, names):
     folder = write(file, names, [book(n, 30) for n in range(len(names))])
     if len(names) > 1:  # Among essays, it is one more.
         (folder / "README.md").unlink()
-    assert list(map(len, parts(lm.load_corpus(folder)))) == [n * len(names) for n in (24, 3, 3)]
+    corpus = lm.load_corpus(folder)
+    assert list(map(len, parts(corpus))) == [n * len(names) for n in (24, 3, 3)]
+    assert ("If they are a split" in repr(corpus)) == (len(names) > 1)
 
 
 @pytest.mark.parametrize("field", ["split", "set"])
@@ -170,6 +215,15 @@ def test_a_field_of_the_records_may_give_the_split(file, field):
         lm.load_corpus(file(table.replace("set", "split", 1) + "99,One more.,\n", "a.csv"))
 
 
+def test_a_field_of_topics_is_no_split(file):
+    rows = (f"{s},{['training', 'testing'][n % 2]}\n" for n, s in enumerate(book(0, 30)))
+    assert list(map(len, parts(lm.load_corpus(file("text,topic\n" + "".join(rows), "a.csv"))))) == [
+        24,
+        3,
+        3,
+    ]
+
+
 def test_a_test_file_is_held_out_whatever_its_records_say(file):
     for side, some in SIDES.items():
         records = (json.dumps({"text": s, "split": "train"}) for s in some)
@@ -178,6 +232,6 @@ def test_a_test_file_is_held_out_whatever_its_records_say(file):
 
 
 def test_a_given_split_that_leaks_is_kept_and_reported(file):
-    corpus = lm.load_corpus(write(file, LAYOUTS[0], [book(), book(1, 20), book()[:20]]))
+    corpus = lm.load_corpus(write(file, LAYOUTS[0], [book(), book(1, 20) * 2, book()[:20]]))
     assert corpus.test == corpus.train[:20]
-    assert "20 of the 40 validation and test sentences" in repr(corpus)
+    assert "20 of the 60 validation and test sentences" in repr(corpus)

@@ -53,7 +53,7 @@ def change_text(name: str, text: Path, source: Path | None, limits: Limits) -> s
 
 
 def _unseen_sentences(path: Path) -> list[list[str]]:
-    sentences = list(read_sentences(path, format="prose", level="word", prefixes="drop"))
+    sentences = list(read_sentences(path, format="prose", level="word", prefixes="keep"))
     if not _FEWEST <= (count := sum(map(len, sentences))) <= _MOST:
         raise CourseError(f"{path} has {count:,} words. A contest needs {_FEWEST:,} to {_MOST:,}.")
     corpus = load_corpus("sotu-full")
