@@ -105,7 +105,8 @@ def decode(data: bytes, name: object, encoding: str | None = None) -> Decoded:
             f"{encoding!r} is not an encoding. Try 'utf-8' or 'cp1252'.", argument="encoding"
         ) from error
     except ValueError as error:
-        where = _line(data[: getattr(error, "start", 0)].decode("latin-1"))
+        before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+        where = _line(before.replace(b"\0", b"").decode("latin-1"))
         fault = f"Line {where:,} of {name} is not valid {used}."
         raise CourseError(Message(fault, " Mend it, or give the true ", ENCODING, ".")) from error
     text = _RETURN.sub("\n", text.rstrip("\0\x1a").removeprefix("\ufeff"))

@@ -37,7 +37,7 @@ def has_prefixes(text: str) -> bool:
         units = list(filter(None, map(str.strip, re.split(gap, text))))
         found = list(filter(None, map(_PREFIX.match, units)))
         names = [match["who"] for match in found if match["who"]]
-        if len(set(names)) > 0.75 * len(names):  # Speakers recur, unlike the entries of a glossary.
+        if not 1 < len(set(names)) <= 0.75 * len(names):  # Speakers take turns.
             found = [match for match in found if match["when"] or not match["who"]]
         if not _count_up(found):
             found = [match for match in found if not match["count"]]

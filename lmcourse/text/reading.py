@@ -5,7 +5,7 @@ import re
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -73,10 +73,6 @@ def read(path: Path, options: Options, *, to_split: bool) -> Reading:
     """
     code, notes = own.language_code(options.language), list[str]()
     files, tokenised = folders.text_files(path, notes, options.column)
-    if tokenised and not options.format:
-        options = replace(options, format="tokenized")
-        taken = "Took the files as split and tokenised."
-        notes.append(Message(taken, " If they are raw, give ", Argument("format", ""), "."))
     contents, room = {}, decoding.LARGEST
     for file in files:  # All of them first, so that too much is refused at once.
         contents[file] = decoding.read_bytes(file, room)
@@ -91,13 +87,17 @@ def read(path: Path, options: Options, *, to_split: bool) -> Reading:
             cure = Message(". If that is wrong, give ", decoding.ENCODING, ".")
             said.append((f"{GUESSED} {used} for ", cure))
         text = own.visible(text)
-        for named, kept, layout in _texts(text, file, options, code, said, by_part=to_split):
+        found = _texts(text, file, options, said, by_part=to_split, tokenised=tokenised)
+        for named, kept, layout in found:
             # Nothing in a held-out file is trained on, whatever its records say.
             texts.append((part if part in ("valid", "test") else named or part, kept, layout))
         for remark in dict.fromkeys(said):
             remarks[remark].append(file)
     notes += [Message(start, folders.listed(named), end) for (start, end), named in remarks.items()]
     formats = {layout for *_, layout in texts}
+    if tokenised and not options.format and "tokenized" in formats:
+        taken = "Took the files as split and tokenised."
+        notes.append(Message(taken, " If they are raw, give ", Argument("format", ""), "."))
     if "prose" in formats:
         rules = "Split the sentences by the closest rules for ", Argument("language", code)
         notes.append(Message(*rules, "." if options.language else ", which is the default."))
@@ -115,7 +115,7 @@ def read(path: Path, options: Options, *, to_split: bool) -> Reading:
 
 
 def _texts(
-    text: str, file: Path, options: Options, language: str, said: Said, *, by_part: bool
+    text: str, file: Path, options: Options, said: Said, *, by_part: bool, tokenised: bool
 ) -> Iterator[tuple[str | None, str, str]]:
     """What a file holds: each text with its part of a split, if any, and its format."""
     format, kind = options.format, None
@@ -123,11 +123,12 @@ def _texts(
         said.append((f"Took {inner.what} in ", "."))
         texts, format, kind = inner.texts, format or inner.format, inner.kind
     else:
+        format = format or ("tokenized" if tokenised else None)
         texts = {None: own.parted(book := without_gutenberg(text))}
         if book is not text:
             removed = f": {_count_words(text) - _count_words(book):,} words."
             said.append(("Removed Project Gutenberg's header and licence from ", removed))
-    asks = options.prefixes is None and format != "tokenized" and kind in (None, SUBTITLES)
+    asks = options.prefixes is None and options.format != "tokenized" and kind in (None, SUBTITLES)
     for part, whole in texts.items():
         if asks and has_prefixes(whole):
             fault = f"The lines of {file} open with dates, names or numbers. Give "
@@ -146,7 +147,7 @@ def _texts(
         if not kept or kept.isspace():
             said.append(("Found no text in ", "."))
         elif format is None:
-            format = guessing.guess_format(kept, language)
+            format = guessing.guess_format(kept, own.language_code(options.language))
             guess = Message("Guessed ", Argument("format", format), f" ({_LAYOUTS[format]}) for ")
             said.append((guess, "."))
         yield part, kept, format or "lines"

@@ -78,6 +78,7 @@ def test_drop_drops_though_nobody_asked_or_says_that_it_did_not(file):
         "Noun: a thing\nVerb: a deed\nAdverb: a way\nClause: a part\n",
         "There are three things to do before we leave the house.\n1. Pack\n2. Lock up\n3. Go\n",
         "2024-03-01\n2024-03-02\n2024-03-03\n",
+        "He said: go\nHe said: stay\nHe said: wait\n",
         "1 + 1 = 2\n2 + 2 = 4\n3 + 3 = 6\n",
         "<s> a b </s>\n<s> b a </s>\n<s> a a </s>\n<s> b b </s>\n",
     ],

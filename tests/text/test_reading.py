@@ -104,6 +104,11 @@ def test_one_stray_byte_is_refused_by_line(file, start):
         lm.read_sentences(file(start + "Tea.\rCoffee.\rThé, café, it".encode() + b"\x92s all."))
 
 
+def test_a_file_that_was_cut_short_is_refused_by_line(file):
+    with pytest.raises(lm.CourseError, match=r"Line 3 .* not valid"):
+        lm.read_sentences(file("Tea.\r\nMilk.\r\nJam.".encode("utf-16")[:-1]), encoding="utf-16")
+
+
 @pytest.mark.filterwarnings("ignore::UnicodeWarning")
 def test_a_line_that_passes_for_utf_8_by_chance_is_no_mixture(file):
     text = "Sie rief über die Straße: „Das\nmacht Spaß“\nund ging fröhlich zurück."

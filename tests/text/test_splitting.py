@@ -166,6 +166,20 @@ def test_a_split_needs_no_validation_text(file, names):
     assert parts(corpus) == [GIVEN[0], [], GIVEN[2]]
 
 
+@pytest.mark.parametrize("row", ['{{"text": "{1}"}}\n', "{0}\t{1}\n", "{0}. {1}\n"])
+def test_a_split_with_the_names_of_a_tokenised_one_may_be_something_else(file, row):
+    for side, some in SIDES.items():
+        folder = file(
+            "".join(row.format(*pair) for pair in enumerate(some)), f"a/{side}.txt"
+        ).parent
+    if row.startswith("{0}."):
+        with pytest.raises(lm.CourseError, match="open with dates, names or numbers"):
+            lm.load_corpus(folder)
+        assert parts(lm.load_corpus(folder, format="lines", prefixes="drop")) == GIVEN
+    else:
+        assert parts(lm.load_corpus(folder)) == GIVEN
+
+
 def test_a_treebank_in_two_forms_is_read_once(file):
     write(file, [name.replace("conllu", "txt") for name in LAYOUTS[3]], SIDES.values())
     file("Thanks to all.", "split/CONTRIBUTING.md")
