@@ -39,6 +39,8 @@ def has_prefixes(text: str) -> bool:
         names = [match["who"] for match in found if match["who"]]
         if not 1 < len(set(names)) <= 0.75 * len(names):  # Speakers take turns.
             found = [match for match in found if match["when"] or not match["who"]]
+        if gap != r"\n":  # An essay may number its paragraphs.
+            found = [match for match in found if match["when"] or match["who"]]
         if not _count_up(found):
             found = [match for match in found if not match["count"]]
         most = sum(len(match.string) for match in found) > 2 / 3 * sum(map(len, units))
