@@ -15,6 +15,7 @@ from conllu.exceptions import ParseException
 from lmcourse.errors import Argument, CourseError, Message
 from lmcourse.text import records, subtitles
 from lmcourse.text.guessing import question
+from lmcourse.text.headings import COLUMN, table_records
 from lmcourse.text.tables import Table
 from lmcourse.text.tokens import is_closed
 
@@ -61,9 +62,7 @@ def unwrap(
     if kind is None:
         return None
     if column is not None and kind not in (TABLE, JSON):
-        raise CourseError(
-            Message(f"{path} is {kind}, not a table. Leave out ", records.COLUMN, ".")
-        )
+        raise CourseError(Message(f"{path} is {kind}, not a table. Leave out ", COLUMN, "."))
     try:
         if kind in (TABLE, JSON):
             texts, what = _fields(text, kind, path, column, by_part=by_part)
@@ -102,7 +101,7 @@ def _fields(
     if kind == JSON:
         field = records.text_field(records.json_records(text, path), path, column)
     else:
-        field = records.text_field(records.table_records(text, path, column), path, column)
+        field = records.text_field(table_records(text, path, column), path, column)
     kept: dict[str | None, list[str]] = defaultdict(list)
     for item, part in zip(field.texts, field.parts, strict=True):
         if words := " ".join(item.split()):

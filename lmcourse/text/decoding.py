@@ -126,12 +126,8 @@ def _refuse_a_mixture(data: bytes, name: object, other: str) -> None:
     if good or len(text) - len(text.encode("ascii", "ignore")) >= 2 * bad:
         rest = f"line {_line(text[: good.start()]):,}" if good else "the rest"
         fault = f"{name} holds two encodings: line {_line(text[: first.start()]):,} is not UTF-8"
-        cure = (
-            "Mend the odd lines, or if there are none, give its one ",
-            ENCODING,
-            ".",
-        )
-        raise CourseError(Message(f"{fault}, and {rest} is. ", *cure))
+        cure = "Mend the odd lines, or if there are none, give its one "
+        raise CourseError(Message(f"{fault}, and {rest} is. ", cure, ENCODING, "."))
 
 
 def _is_meant(line: str, other: str) -> bool:

@@ -24,8 +24,8 @@ from lmcourse.text import sentences as own
 from lmcourse.text.containers import SUBTITLES, unwrap
 from lmcourse.text.cutting import FORMATS, LEVELS, to_sentences
 from lmcourse.text.gutenberg import without_gutenberg
+from lmcourse.text.headings import COLUMN
 from lmcourse.text.prefixes import has_prefixes, without_prefixes
-from lmcourse.text.records import COLUMN
 
 PREFIXES = ("drop", "keep")
 GUESSED = "Guessed the encoding"

@@ -110,6 +110,10 @@ def test_a_short_first_record_is_not_lost(file, top, rest, column):
     assert len(lm.read_sentences(path, column=column)) == 5
 
 
+def test_texts_that_recur_beside_ids_are_still_the_text(file):
+    assert lm.read_sentences(file(table(TEXTS * 3), "a.csv")) == TOKENS * 3
+
+
 def test_a_quoted_field_may_hold_lines_that_start_with_numbers(file):
     path = file('id,text\n1,"Take flour, sifted\n2 eggs, beaten"\n', "a.csv")
     assert lm.read_sentences(path) == ["take flour , sifted 2 eggs , beaten".split()]
@@ -129,7 +133,7 @@ def test_a_long_note_beside_short_sentences_is_not_taken_for_the_text(file, sour
     assert lm.read_sentences(path, column="2")[1] == ["espera", "."]
 
 
-@pytest.mark.parametrize("inner", [[{"said": "We will go again {}."}], "Lovely{}", ["hi{}"]])
+@pytest.mark.parametrize("inner", [[{"said": "We will go again {}."}], "Very good {}", ["hi{}"]])
 def test_a_long_label_is_not_taken_for_the_text(file, inner):
     record = json.dumps({"from": "the help desk's log", "turns": inner})
     path = file("\n".join(record.replace("{}", str(n)) for n in range(3)), "a.jsonl")
