@@ -45,7 +45,9 @@ def to_sentences(
     else:
         text = own.plain(text)
         pieces = own.split(text, language, breaks=breaks) if format == "prose" else own.lines(text)
-        cut = map(characters, map(lower, pieces)) if level == "char" else own.words(pieces, lower)
+        cut = (
+            (characters(p, lower) for p in pieces) if level == "char" else own.words(pieces, lower)
+        )
     return [sentence for sentence in cut if sentence or breaks]
 
 

@@ -1,6 +1,5 @@
 """Guessing how a text is laid out, from samples of its lines, or asking where that is not plain."""
 
-import re
 from itertools import islice, pairwise
 
 import regex
@@ -61,6 +60,6 @@ def is_unspaced(text: str) -> bool:
 
 def question(message: Message, text: str) -> CourseError:
     """The error that shows the first lines of `text` below `message`."""
-    lines = (match[0] for match in re.finditer(r".*\S.*", text[:10_000]))
+    lines = filter(str.strip, text[:10_000].split("\n"))
     shown = (regex.sub(r"\p{C}(?<!\t)", " ", line[:100]) for line in islice(lines, 3))
     return CourseError(Message(message, " It begins:", *(f"\n    {line}" for line in shown)))

@@ -80,11 +80,11 @@ def load_corpus(
         last = _pieces_a_word(parts[0], corpus)
     else:
         counts = [Counter(chain.from_iterable(part)) for part in parts]
-        words = by_frequency(counts[0])
-        if vocab_size or not reading.tokenised_split:
-            words = words[: vocab_size - 2 if vocab_size else _suitable(counts[0], tokenization)]
+        if vocab_size is None and not reading.tokenised_split:
+            vocab_size = _suitable_size(counts[0], tokenization)
+        vocab = Vocabulary(by_frequency(counts[0], vocab_size))
         train, valid, test = parts
-        corpus = Corpus(train, valid, test, Vocabulary(words), name=name, tokenization=tokenization)
+        corpus = Corpus(train, valid, test, vocab, name=name, tokenization=tokenization)
         last = _unknown_words(corpus, counts)
     return replace(corpus, notes=(*reading.notes, *corpus.notes, last), language=reading.language)
 
@@ -150,11 +150,11 @@ def _split(path: Path, reading: Reading) -> list[Part]:
     return splitting.split(sentences, reading.notes)
 
 
-def _suitable(counts: Counter[str], tokenization: str) -> int:
+def _suitable_size(counts: Counter[str], tokenization: str) -> int:
     """Words seen once become `<unk>`, which teaches a model how often to expect a new word."""
     repeated = sum(count > 1 for word, count in counts.items() if word != UNK)
     whole = not repeated or (tokenization == "char" and len(counts.keys() - {UNK}) <= _ALPHABET)
-    return min(len(counts) if whole else repeated, _LARGEST_VOCABULARY - 2)
+    return min((len(counts) if whole else repeated) + 2, _LARGEST_VOCABULARY)
 
 
 def _pieces_a_word(train: Part, corpus: Corpus) -> str:

@@ -10,7 +10,7 @@ mark. Because "Mr." and "3.5" keep their stops, a stop that is left on its own e
 import re
 import sys
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import regex
 
@@ -91,7 +91,7 @@ def is_closed(line: str) -> bool:
     return line.rstrip(_BRACKETS + " ")[-1:] in _ENDS
 
 
-def characters(text: str) -> list[str]:
+def characters(text: str, lower: Callable[[str], str] = str.lower) -> list[str]:
     """The lower-cased characters of `text`, with each run of white space as one space."""
-    spaced = " ".join(_WRAP_IN_UNSPACED.sub("", normalize(text)).lower().split())
+    spaced = " ".join(lower(_WRAP_IN_UNSPACED.sub("", normalize(text))).split())
     return list(spaced if spaced.isascii() else map(sys.intern, spaced))

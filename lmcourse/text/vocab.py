@@ -45,9 +45,13 @@ def as_sentences(sentences: Iterable[Sentence]) -> list[list[str]]:
     return [as_tokens(sentence) for sentence in sentences]
 
 
-def by_frequency(counts: Counter[str]) -> list[str]:
-    """The words other than `<unk>`, commonest first, with ties in alphabetical order."""
-    return sorted(sorted(counts.keys() - {UNK}), key=counts.__getitem__, reverse=True)
+def by_frequency(counts: Counter[str], size: int | None) -> list[str]:
+    """The commonest words, ties in alphabetical order, for a vocabulary of `size`, or all."""
+    ranked = sorted(sorted(counts.keys() - {UNK}), key=counts.__getitem__, reverse=True)
+    if size is None:
+        return ranked
+    check_whole("vocab_size", size, least=3)
+    return ranked[: size - 2]
 
 
 class Vocabulary:
@@ -65,11 +69,7 @@ class Vocabulary:
     @classmethod
     def from_sentences(cls, sentences: Iterable[Sentence], size: int | None = None) -> "Vocabulary":
         """The commonest words first, ties in alphabetical order. `size` counts STOP and `<unk>`."""
-        ranked = by_frequency(Counter(chain.from_iterable(sentences)))
-        if size is None:
-            return cls(ranked)
-        check_whole("vocab_size", size, least=3)
-        return cls(ranked[: size - 2])
+        return cls(by_frequency(Counter(chain.from_iterable(sentences)), size))
 
     def ids(self, words: Iterable[str]) -> list[int]:
         """The id of each word; unknown words get that of `<unk>`."""

@@ -46,6 +46,11 @@ def test_a_model_of_the_second_release_cuts_text_as_it_did(file, tmp_path, langu
         assert model.cut(text) == lm.load_model(tmp_path / "model.npz").cut(text) == expected
 
 
+def test_letters_are_composed_before_they_are_lower_cased(file):
+    """There is a small j with a caron, and no capital one."""
+    assert lm.read_sentences(file("J\u030ca"), level="char") == [["j", "\u030c", "a"]]
+
+
 def test_a_stored_model_keeps_its_corpus_rules(file, tmp_path, toy):
     german = lm.load_corpus(file(f"{TEXT} " * 20), language="de-AT")
     new = [["am", "3", ".", "mai", "kam", "v1.2.3", "an", "."]]
