@@ -16,7 +16,8 @@ COLUMN = Argument("column", "")
 _WORD = regex.compile(rf"(?<!\S)\W*\p{{L}}|{UNSPACED}{{2}}")
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ T+-]*(?:Z|[AP]M)?")  # Or a date.
 _USUAL_HEADING = re.compile(
-    r"(?:\w+[ _])?(?:text|id|name|word|sentence|review|comment|message|title|body|author)s?",
+    r"(?:\w+_)?(?:text|id|name|word|sentence|review|comment|message|title|body|content|author|user"
+    r"|username|label|post|tweet|question|answer)s?|\w+ (?:text|id|name)",
     re.IGNORECASE,
 )
 Records = Iterator[dict[str, Any]]
@@ -32,7 +33,7 @@ def table_records(text: str, name: object, column: str | None) -> Records:
     if not (top := [[cell.strip() for cell in row] for _, row in first]):
         return
     start = _below_the_title(top, table.width, wanted)
-    headed = _has_headings(top[start], top[start + 1 :], surely=numbered)
+    headed = _has_headings(top[start], top[start + 1 :])
     if headed is None and column is not None:
         headed = not numbered
     elif headed is None:
@@ -74,11 +75,8 @@ def _below_the_title(top: list[Row], width: int, wanted: str) -> int:
     return start
 
 
-def _has_headings(first: Row, below: list[Row], *, surely: bool = False) -> bool | None:
-    """Whether `first` is unlike the rows below it, as headings are. None if it may be either.
-
-    With `surely`, the mere length of its cells is no sign.
-    """
+def _has_headings(first: Row, below: list[Row]) -> bool | None:
+    """Whether `first` is unlike the rows below it, as headings are. None if it may be either."""
     below = [row for row in below if row != first]
     columns = [
         (top, [row[i] for row in below if row[i : i + 1] and row[i]])
@@ -97,12 +95,13 @@ def _has_headings(first: Row, below: list[Row], *, surely: bool = False) -> bool
         return None if record and headings else headings
     if any(re.search(r"\w{4}[.!\u3002]$", top) for top in first):
         return False
-    for top, cells in columns:  # One word above many, or a question above answers.
-        asks, size = top.endswith("?") and len(first) > 1, count_words(top)
-        alike = sum(cell.endswith("?") if asks else count_words(cell) < 2 * size for cell in cells)
-        if (asks or (size <= 3 and are_wordy(cells))) and 10 * alike < len(cells):
-            return True if len(first) > 1 and (asks or size == 1) and not surely else None
-    return None if len(first) > 1 else False
+    if len(first) > 1:
+        return None
+    # A lone column is a list, unless it has a few words above many.
+    [(top, cells)] = columns
+    size = count_words(top)
+    alike = sum(count_words(cell) < 2 * size for cell in cells)
+    return None if size <= 3 and are_wordy(cells) and 10 * alike < len(cells) else False
 
 
 def count_words(text: str) -> int:

@@ -93,7 +93,7 @@ def test_a_first_row_that_may_be_headings_is_asked_about(file):
     assert len(lm.read_sentences(path, column="tell us what you thought")) == 4
 
 
-@pytest.mark.parametrize("top", ["who,said", "Author,Post text", "Who,What did you think of it?"])
+@pytest.mark.parametrize("top", ["user,said", "Author,Post text", "Name,What did you think of it?"])
 def test_plain_headings_need_no_question(file, top):
     path = file(f"{top}\n{POSTS}", "a.csv")
     assert lm.read_sentences(path) == lm.read_sentences(file(POSTS, "b.csv"), column="2")
@@ -112,6 +112,15 @@ def test_a_short_first_record_is_not_lost(file, top, rest, column):
 
 def test_texts_that_recur_beside_ids_are_still_the_text(file):
     assert lm.read_sentences(file(table(TEXTS * 3), "a.csv")) == TOKENS * 3
+
+
+@pytest.mark.parametrize("top", ["ann,Great", "ann,Great review", "ann,Why was it so cold?"])
+def test_a_first_row_is_not_dropped_for_its_length_or_its_question_mark(file, top):
+    path = file(f"{top}\n{POSTS}", "a.csv")
+    with pytest.raises(lm.CourseError, match="not plain whether line 1"):
+        lm.read_sentences(path)
+    assert len(lm.read_sentences(path, column="2")) == 5
+    assert len(lm.read_sentences(path, column=top.partition(",")[2])) == 4
 
 
 def test_a_quoted_field_may_hold_lines_that_start_with_numbers(file):
