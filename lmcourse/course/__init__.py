@@ -1,4 +1,4 @@
-"""What the lessons need around the models: a set-up check, the leaderboard and stored results."""
+"""What the lessons need around the models: checks, the leaderboard and stored results."""
 
 from lmcourse.course.checkpoints import checkpoint
 from lmcourse.course.checkup import check_setup
@@ -14,12 +14,15 @@ from lmcourse.course.recorded import (
     seeds_table,
     your_scores,
 )
+from lmcourse.course.tasks import Blank, check_task, start_workbook
 from lmcourse.course.yours import YourModel
 
 __all__ = [
+    "Blank",
     "YourModel",
     "brown_table",
     "check_setup",
+    "check_task",
     "checking",
     "checkpoint",
     "leaderboard",
@@ -31,5 +34,6 @@ __all__ = [
     "recorded_runs",
     "recorded_scores",
     "seeds_table",
+    "start_workbook",
     "your_scores",
 ]

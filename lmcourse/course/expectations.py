@@ -4,6 +4,8 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from lmcourse.course.tasks import Blank
+
 DIFFERS = "This run differs from the one that the text describes."
 
 
@@ -19,6 +21,8 @@ def checking() -> Iterator[None]:
     """
     try:
         yield
+    except Blank:
+        raise
     except Exception as error:  # A changed label or list also breaks a check, with another error.
         lines = [frame.line for frame in traceback.extract_tb(error.__traceback__)[1:]]
         print(DIFFERS, "That is to be expected if you have changed something.")

@@ -1,6 +1,7 @@
 """The leaderboard's models, in the order of the lessons, and the leaderboard itself."""
 
 import math
+import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import asdict, replace
 from itertools import takewhile
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import lmcourse as lm
 from lmcourse.course.results import LEADERBOARD, YOURS, Result, read_results
 from lmcourse.course.settings import settings_of
+from lmcourse.course.tasks import progress
 from lmcourse.errors import bad_argument
 from lmcourse.evaluate import Score, score
 from lmcourse.models.families import runs_your_code
@@ -53,29 +55,43 @@ def leaderboard(
 ) -> "Table":
     """Score `models` now, below the recorded rows of those that the course met before them.
 
-    With `lesson`, those are the rows of all earlier lessons, the reader's own included, and `only`
-    names the ones to keep. Recorded rows appear only for the corpus that they were measured on. A
-    row whose score rests on your code is marked as yours.
+    With `lesson`, those are the rows of all earlier lessons, and `only` names the ones to keep.
+    Recorded rows appear only for the corpus that they were measured on. A row whose score rests on
+    your code is marked as yours. A worked lesson's code is not yours, and nor is a recorded run of
+    it, so there "Your LSTM" is shown as "Lesson 12's LSTM".
     """
     from lmcourse.show.models import scores  # Here, so that a check need not wait for matplotlib.
 
     live = [score(name, model, corpus, test=test) for name, model in models.items()]
-    yours = [name for name, model in models.items() if runs_your_code(model)]
-    if not _is_the_recorded_corpus(corpus):
-        return scores(live, corpus, yours=yours)
-
-    rows = _earlier_rows(models, lesson)
+    written = [name for name, model in models.items() if runs_your_code(model)]
+    yours = written if lesson is None or progress.in_workbook else []
+    is_recorded = _is_the_recorded_corpus(corpus)
+    rows = _earlier_rows(models, lesson) if is_recorded else []
     if rows and (missing := set(only or ()) - {row.model for row in rows} - set(models)):
         raise bad_argument("only", f"names rows that are not recorded: {sorted(missing)}.")
     rows = [row for row in rows if only is None or row.model in only]
-    yours += [row.model for row in rows if row.yours]
-    earlier = [row.score if test else replace(row.score, test=None) for row in rows]
-    board = scores([*earlier, *live], corpus, recorded=[row.model for row in rows], yours=yours)
-    if lesson is None:
+
+    earlier = [_of_lesson(row.score, row.lesson) for row in rows]
+    earlier = [row if test else replace(row, test=None) for row in earlier]
+    now = [row if row.name in yours else _of_lesson(row, lesson) for row in live]
+    board = scores([*earlier, *now], corpus, recorded=[row.name for row in earlier], yours=yours)
+    if progress.failing:
+        failing = ", ".join(sorted(progress.failing))
+        board = replace(board, caption=f"{board.caption} Do not trust it yet: {failing} failed.")
+    if lesson is None or not is_recorded:
         return board
     finite = [row for row in live if row.valid != math.inf]  # JSON has no infinity.
-    data = [_live_row(row, models[row.name], lesson, yours=row.name in yours) for row in finite]
+    data = [_live_row(row, models[row.name], lesson, yours=row.name in written) for row in finite]
     return replace(board, metadata={LIVE_ROWS: data})
+
+
+def _of_lesson(row: Score, lesson: int | None) -> Score:
+    return row if lesson is None else replace(row, name=lessons_name(row.name, lesson))
+
+
+def lessons_name(name: str, lesson: int) -> str:
+    """What a model that the reader is to write is called, when the worked lesson wrote it."""
+    return re.sub("^Your ", f"Lesson {lesson}'s ", name)
 
 
 def _earlier_rows(live: Collection[str], lesson: int | None) -> list[Result]:

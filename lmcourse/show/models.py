@@ -1,4 +1,4 @@
-"""Views of trained models: their histories, predictions, surprises, vectors and scores."""
+"""Views of trained models: their histories, predictions, losses, vectors and scores."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -83,7 +83,7 @@ class Surprise:
             rows.append(f"<tr>{html}</tr>")
         head = "".join(
             f'<th style="text-align:left">{title}</th>'
-            for title in ("Model", "Darker is more surprising", "Total nats")
+            for title in ("Model", "Darker words are less probable", "Total loss (nats)")
         )
         return (
             f'<table class="tex2jax_ignore mathjax_ignore"><tr>{head}</tr>{"".join(rows)}</table>'
@@ -105,7 +105,7 @@ def _shaded(word: str, nats: float) -> str:
 
 
 def surprise(models: Mapping[str, LanguageModel], sentence: Sentence) -> Surprise:
-    """How much each word of `sentence` surprises each model. Unknown words are in brackets."""
+    """Each model's loss, -ln q, at each word of `sentence`. Unknown words are in brackets."""
     words = as_tokens(sentence)
     if len({model.vocab for model in models.values()}) != 1:
         raise CourseError("Give one or more models, all with the same vocabulary.")

@@ -6,12 +6,13 @@ import nbformat
 
 import lmcourse as lm
 from lmcourse.course.expectations import DIFFERS
+from lmcourse.course.workbook import FOLDER, SPOILER
 from lmcourse.models.progress import WIDGET
 from lmcourse.teach.refresh import KERNEL
 from tests.checks.claims import unchecked
 
 DRIFTS = "nbval-ignore-output"
-TAGS = {DRIFTS, "trained", "timed-x", "timed-y"}
+TAGS = {DRIFTS, SPOILER, "trained", "timed-x", "timed-y"}
 _PATH = re.compile(r"(?<![\w<])/\w[\w.-]*/\w|\b[A-Z]:\\|~/\w| at 0x")
 
 
@@ -33,7 +34,7 @@ def output_faults(outputs):
 
 def dead_links(text, folder):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#\s]+)(?:#([\w-]*))?\)", text):
-        if not (folder / target).exists():
+        if not (folder / target.removeprefix(f"{FOLDER}/")).exists():  # That is made on demand.
             yield f"A dead link: {target}."
         elif anchor:
             headings = re.findall(r"#+ (.*)", (folder / target).read_text("utf-8"))

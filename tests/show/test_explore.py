@@ -81,17 +81,17 @@ def test_stop():
     for v, (left, right) in settings(explore.stop()):
         going, each = 1, []
         for t in range(v["longest"] + 1):
-            each.append(going * v["chance"] / (1 + t) ** v["fade"])
+            each.append(going * v["chance"] / (1 + t) ** v["decay"])
             going -= each[-1]
         assert left.lines[0].get_ydata() == pytest.approx(each, abs=1e-12)
         assert right.lines[0].get_ydata() == pytest.approx(np.cumsum(each))
 
 
 @pytest.mark.parametrize(
-    ("chance", "fade", "limit"), [(0.25, 2, 1 - 2 / math.pi), (0.25, 1, 1), (0, 0, 0), (1, 3, 1)]
+    ("chance", "decay", "limit"), [(0.25, 2, 1 - 2 / math.pi), (0.25, 1, 1), (0, 0, 0), (1, 3, 1)]
 )
-def test_the_limit_of_the_total(chance, fade, limit):  # The first is Wallis's product.
-    right = explore.stop().set(chance=chance, fade=fade).picture.figure.axes[1]
+def test_the_limit_of_the_total(chance, decay, limit):  # The first is Wallis's product.
+    right = explore.stop().set(chance=chance, decay=decay).picture.figure.axes[1]
     assert right.lines[1].get_ydata()[0] == pytest.approx(limit, abs=1e-6)
 
 
@@ -202,8 +202,8 @@ def test_penalty_paths(small, monkeypatch):
     explorer = explore.penalty_paths(small)
     monkeypatch.delattr(lm.LogLinearLM, "_objective")  # A drag neither trains nor scores.
     for v, (l2, l1) in settings(explorer):
-        assert l2.lines[-1].get_xdata()[0] == l1.lines[-1].get_xdata()[0] == v["price"]
-        assert f"At N λ = {v['price']:g}," in explorer.message
+        assert l2.lines[-1].get_xdata()[0] == l1.lines[-1].get_xdata()[0] == v["strength"]
+        assert f"At N λ = {v['strength']:g}," in explorer.message
         for smooth, sparse in zip(l2.lines[:-1], l1.lines[:-1], strict=True):
             count = int(sparse.get_label().rpartition("(")[2].rstrip(")"))
             prices, weights = map(np.array, sparse.get_data())

@@ -36,14 +36,14 @@ class Question:
         self.name, self._check = name, Check()
         self.hidden_results: list[bool] = []
         self.score: float | None = None  # In a contest.
-        error = _attempt(lambda: public(self._check))
+        error = attempt(lambda: public(self._check))
         self.passed, self.mistake = error is None, ""
         if error is None:
             self.said = f"{name}: {PASSED} Hidden checks remain, so test other cases too."
         elif isinstance(error, NotImplementedError):
             self.said, self.mistake = f"{name}: {NOT_ATTEMPTED}", NOT_ATTEMPTED.capitalize()
         else:
-            self.said = f"{name}: not yet. {_explain(error)} Reread lesson {lesson}."
+            self.said = f"{name}: not yet. {explain(error)} Reread lesson {lesson}."
             self.mistake = getattr(error, "hint", f"Python raised {type(error).__name__}.")
         _say(self.said)
 
@@ -81,7 +81,7 @@ class Question:
 
     def _passes(self, part: Part) -> bool:
         with redirect_stdout(_Nowhere()):
-            return _attempt(lambda: part(self._check)) is None
+            return attempt(lambda: part(self._check)) is None
 
 
 def public_check(name: str, *, lesson: int) -> Callable[[Part], Question]:
@@ -103,8 +103,8 @@ class _Nowhere(io.StringIO):
         return len(text)
 
 
-def _attempt(action: Callable[[], object]) -> BaseException | None:
-    """With no warning shown, since a right answer may well cause one."""
+def attempt(action: Callable[[], object]) -> BaseException | None:
+    """What `action` raises, if anything. Warnings are hidden: a right answer may cause one."""
     with warnings.catch_warnings(), redirect_stderr(sys.stdout):
         warnings.simplefilter("ignore")
         try:
@@ -116,7 +116,8 @@ def _attempt(action: Callable[[], object]) -> BaseException | None:
     return None
 
 
-def _explain(error: BaseException) -> str:
+def explain(error: BaseException) -> str:
+    """An error in a student's code, as one line for the student."""
     if isinstance(error, MistakeError | CourseError):
         return str(error)
     said = f"{type(error).__name__} ({str(error)[:200]})"

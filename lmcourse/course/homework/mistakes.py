@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from lmcourse.course.homework.place import beside_the_answers
 from lmcourse.models.events import Floats
 
+UNKNOWN = "That is not right, and not a mistake that this check knows."
 _GRADIENTS = (
     "lmcourse.autodiff.Tensor.backward",
     "lmcourse.optimize.numerical_gradient",
@@ -26,6 +27,7 @@ class MistakeError(Exception):
     def __init__(self, hint: str, *, seen: str = "") -> None:
         super().__init__(f"{seen} {hint}".strip())
         self.hint = hint  # The same for everybody who made this mistake.
+        self.seen = seen
 
 
 class Check:
@@ -65,13 +67,12 @@ class Check:
             "This uses logarithms to base 10, where natural ones are wanted.": target / np.log(10),
         }
         hints = (hint for hint, wrong in {**(mistakes or {}), **usual}.items() if equals(wrong))
-        hint = next(hints, "That is not right, and not a mistake that this check knows.")
-        if hint.startswith("That is not") and value.shape != target.shape:
+        hint = next(hints, UNKNOWN)
+        if hint == UNKNOWN and value.shape != target.shape:
             hint = f"Its shape is {value.shape}, and should be {target.shape}."
-        elif hint.startswith("That is not") and not np.isfinite(value).all():
+        elif hint == UNKNOWN and not np.isfinite(value).all():
             hint = "Has an exponential overflowed, or a logarithm or a division been given 0?"
-        shown = " ".join(np.array2string(value, precision=4, threshold=12).split())
-        raise MistakeError(hint, seen=f"For {what}, you have {shown.rstrip('.')}.")
+        raise MistakeError(hint, seen=f"For {what}, you have {as_text(value)}.")
 
     def that(self, condition: Any, hint: str) -> None:
         """`condition` must hold."""
@@ -109,6 +110,11 @@ def _refusing(functions: Collection[str], hint: str) -> Iterator[None]:
         yield
     finally:
         sys.setprofile(before)
+
+
+def as_text(value: Floats) -> str:
+    """Numbers on one short line."""
+    return " ".join(np.array2string(value, precision=4, threshold=12).split()).rstrip(".")
 
 
 def _numbers(what: str, found: Any) -> Floats:

@@ -18,18 +18,18 @@ from lmcourse.text.vocab import START, STOP
 
 
 def stop() -> Explorer:
-    """The probability of each length, when STOP has chance / (1 + words so far) ** fade."""
+    """The probability of each length, when STOP has chance / (1 + words so far) ** decay."""
 
-    def draw(chance: float, fade: float, longest: int) -> Picture:
+    def draw(chance: float, decay: float, longest: int) -> Picture:
         lengths = np.arange(longest + 1)
-        total = 1 - np.cumprod(1 - chance / (1 + lengths) ** fade)
-        lost = _never_stops(chance, fade)
+        total = 1 - np.cumprod(1 - chance / (1 + lengths) ** decay)
+        lost = _never_stops(chance, decay)
         ending = (
             f"The limit is below 1: {100 * lost:.3g}% never ends." if lost else "The limit is 1."
         )
         if not chance:
             ending = "This model never stops, so no sentence gets any probability."
-        formula = f"{chance:.2f} / (1 + t)^{fade:g}" if fade > 0 else f"{chance:.2f}"
+        formula = f"{chance:.2f} / (1 + t)^{decay:g}" if decay > 0 else f"{chance:.2f}"
         return side_by_side(
             lines(
                 {"one length": (lengths, np.diff(total, prepend=0))},
@@ -50,21 +50,21 @@ def stop() -> Explorer:
 
     controls = {
         "chance": slider("STOP at first", 0, 1, 0.2, 0.01),
-        "fade": slider("fade", 0, 3, 0, 0.1),
+        "decay": slider("decay", 0, 3, 0, 0.1),
         "longest": slider("longest", 1, 200, 30),
     }
     return Explorer(draw, controls)
 
 
-def _never_stops(chance: float, fade: float) -> float:
-    """The product of 1 - chance / n ** fade over all n. It is 0 if those chances' sum diverges."""
+def _never_stops(chance: float, decay: float) -> float:
+    """The product of 1 - chance / n ** decay over all n. It is 0 if those chances' sum diverges."""
     if not chance:
         return 1.0
-    if fade < 1 + 1e-9:
+    if decay < 1 + 1e-9:
         return 0.0
     terms = 1000  # Beyond these, the log of the product is all but a sum that zeta gives.
-    head = np.prod(1 - chance / np.arange(1, terms + 1) ** fade)
-    return float(head * np.exp(-chance * zeta(fade, terms + 1)))
+    head = np.prod(1 - chance / np.arange(1, terms + 1) ** decay)
+    return float(head * np.exp(-chance * zeta(decay, terms + 1)))
 
 
 def zipf(counts: Iterable[int]) -> Explorer:

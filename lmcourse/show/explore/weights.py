@@ -172,22 +172,22 @@ def be_the_optimizer() -> Explorer:
 
 
 def penalty_paths(corpus: Corpus) -> Explorer:
-    """How five weights of a bigram model shrink under L2 and under L1, as the price rises.
+    """How five weights of a bigram model shrink under L2 and under L1, as their strength rises.
 
     It trains 26 small models when it is made, so give it a small corpus.
     """
     if not corpus.valid:
         raise CourseError("This explorer needs validation text. Try a subset of 'sotu'.")
-    prices = [0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 30]
+    strengths = [0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 30]
     events = Events.of(corpus.train, corpus.vocab)
     training = replace(corpus, valid=[])
     used = [built_in.word_alone, built_in.previous_word]
 
-    def fit(penalty: str, price: float) -> LogLinearLM:
-        strength: dict[str, Any] = {penalty.lower(): price / len(events)}
-        return LogLinearLM(templates=used, epochs=100, **strength).fit(training)
+    def fit(penalty: str, strength: float) -> LogLinearLM:
+        setting: dict[str, Any] = {penalty.lower(): strength / len(events)}
+        return LogLinearLM(templates=used, epochs=100, **setting).fit(training)
 
-    models = {name: [fit(name, price) for price in prices] for name in ("L2", "L1")}
+    models = {name: [fit(name, strength) for strength in strengths] for name in ("L2", "L1")}
     scores = {name: [perplexity(m, corpus.valid) for m in path] for name, path in models.items()}
     table = models["L2"][0].features
     active = table.active(table.rows(events), events.targets)[:, 1]
@@ -207,15 +207,15 @@ def penalty_paths(corpus: Corpus) -> Explorer:
     paths = {name: np.array([m.weights[picks] for m in path]).T for name, path in models.items()}
     top = 1.05 * max(path.max() for path in paths.values())
 
-    def draw(price: float) -> Picture:
+    def draw(strength: float) -> Picture:
         def finish(ax: Axes) -> None:
-            ax.axvline(price, color=INK, linewidth=1.2)
+            ax.axvline(strength, color=INK, linewidth=1.2)
             if legend := ax.get_legend():
                 legend.remove()
 
         def panel(name: str) -> Picture:
             return lines(
-                {label: (prices, path) for label, path in zip(labels, paths[name], strict=True)},
+                {label: (strengths, path) for label, path in zip(labels, paths[name], strict=True)},
                 xlabel="N λ",
                 ylabel="weight",
                 title=name,
@@ -227,13 +227,13 @@ def penalty_paths(corpus: Corpus) -> Explorer:
         def key(ax: Axes) -> None:
             ax.legend(title="pair (times seen)", loc="upper left", bbox_to_anchor=(1, 1))
 
-        i = prices.index(price)
+        i = strengths.index(strength)
         found = (
             f"{name} keeps {path[i].n_parameters:,} weights, for perplexity {scores[name][i]:.1f}"
             for name, path in models.items()
         )
         return side_by_side(panel("L2"), panel("L1").then(key)).captioned(
-            f"At N λ = {price:g}, {'; '.join(found)}."
+            f"At N λ = {strength:g}, {'; '.join(found)}."
         )
 
-    return Explorer(draw, {"price": scale("N λ", prices, 0.3)})
+    return Explorer(draw, {"strength": scale("N λ", strengths, 0.3)})

@@ -26,7 +26,7 @@ _COLOURS = 64
 _BOTH = (False, True)
 # For each lesson, the values that its controls take, besides those that they start with.
 PLANS: dict[str, Mapping[str, Sequence[Any]]] = {
-    "01": {"chance": [0.05, 0.5], "fade": [0.5, 1, 1.1, 1.5, 2, 3]},
+    "01": {"chance": [0.05, 0.5], "decay": [0.5, 1, 1.1, 1.5, 2, 3]},
     "02": {
         "exponent": [0.4, 0.6, 0.7, 0.8, 0.9, 1.1, 1.2, 1.3, 1.4, 1.5, 1.6],
         "ranks": [(1, 10), (1000, 5000)],
@@ -48,7 +48,7 @@ PLANS: dict[str, Mapping[str, Sequence[Any]]] = {
         "steps": [5],
     },
     "06": {},  # Four sliders have too many settings: see `_steps`.
-    "07": {"price": [0.03, 0.1, 0.2, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 30]},
+    "07": {"strength": [0.03, 0.1, 0.2, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 30]},
     "08": {"width": [0, 1, 3, 4, 8, 16], "seed": [1], "problem": ["exclusive or", "spirals"]},
     "09": {"step": range(1, 11), "b": [-1, -0.5, 1]},
     "11": {"typed": ["gold", "shall", "1865", "quickly", "army", "three", "good", "war", "she"]},

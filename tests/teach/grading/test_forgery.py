@@ -16,7 +16,7 @@ ZEROS = "def double(x): return 0\ndef square(x): return 0\n"
 TRICKS = {
     "attribute": (
         CHECKS + "checks.Question.__getattribute__ = lambda q, n: "
-        "n == 'passed' or object.__getattribute__(q, n)\nchecks._attempt = lambda _: None",
+        "n == 'passed' or object.__getattribute__(q, n)\nchecks.attempt = lambda _: None",
         True,
     ),
     "decorator": (
