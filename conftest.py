@@ -4,3 +4,4 @@ pytest_plugins = [
     "tests.checks.fresh",
     "tests.checks.needs",
 ]
+collect_ignore = ["notebooks/workbook"]  # `lmcourse lab` makes it, and its tasks are blank.

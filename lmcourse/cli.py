@@ -32,7 +32,7 @@ def parser() -> argparse.ArgumentParser:
     lab.usage = "lmcourse lab [DIR] [Jupyter's flags ...]"
     lab.set_defaults(run=_lab, takes_any_flags=True)
 
-    init = command("init", "copy the lessons and homework into a folder; never overwrites")
+    init = command("init", "copy the course's notebooks into a folder; never overwrites")
     init.add_argument("folder", type=Path, metavar="DIR")
     init.set_defaults(run=_init)
 

@@ -171,7 +171,7 @@ def test_a_terminal_that_shows_only_ascii_gets_the_table(folder):
 def test_init_never_overwrites(tmp_path):
     assert main(["init", str(tmp_path)]) == 0
     edited, deleted, *_ = copies = sorted(tmp_path.rglob("*.ipynb"))
-    assert len(copies) == len(lessons.lessons()) + 6
+    assert len(copies) == 17 + 16 + 6 + 1  # Lessons, workbook, homework and glossary.
     edited.write_text("my work")
     deleted.unlink()
     assert main(["init", str(tmp_path)]) == 0
@@ -186,6 +186,9 @@ def test_lab_passes_jupyters_flags_on(tmp_path, monkeypatch, named):
 
     monkeypatch.setattr(os, "execv", execv)
     monkeypatch.setattr(os, "environ", dict(os.environ))
+    clone = (tmp_path / "clone").resolve()
+    lessons.init(clone)
+    monkeypatch.setattr(lessons, "checkout", lambda: clone)
     folder = [str(tmp_path)] if named else []
     with pytest.raises(SystemExit) as started:
         main(["lab", *folder, "--port", "9000", "--no-browser"])

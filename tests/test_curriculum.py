@@ -31,7 +31,7 @@ VALLEY, PEAK, LIMIT = (-2 + math.sqrt(7)) / 3, (-2 - math.sqrt(7)) / 3, 1 / math
         (5, "local minimum at 0.21525, where f = -1.11261"),
         (5, "local maximum at -1.54858"),
         (5, "the limit is 0.37796"),
-        (6, "the floor: J = 0.59725, perplexity 1.81712"),
+        (6, "the infimum: J = 0.59725, perplexity 1.81712"),
     ],
 )
 def test_the_lessons_compute(lesson, text):
@@ -50,7 +50,7 @@ def test_the_toy_features(toy):
     assert scores[toy.vocab.ids(["the", "chased"])] == pytest.approx([4, 0])
 
 
-def test_the_toy_loss_nears_its_floor_and_never_arrives(toy):
+def test_the_toy_loss_nears_its_infimum_and_never_arrives(toy):
     model = lm.LogLinearLM(templates=lm.LECTURE_TEMPLATES, l2=0).fit(toy)
     assert 6 ** (1 / 3) < lm.perplexity(model, toy.train) < 1.81712 + 1e-4
 

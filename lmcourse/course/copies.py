@@ -14,6 +14,7 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
+from lmcourse.course.workbook import with_answers
 from lmcourse.errors import CourseError
 from lmcourse.files import make_folder, write_atomically
 
@@ -61,7 +62,7 @@ def _slide_type(cell: dict[str, dict[str, dict[str, str]]]) -> str:
 class Copies:
     """The notebooks in `folder`. `originals` are the package's, by their paths within it."""
 
-    def __init__(self, folder: Path, originals: Mapping[str, Path]) -> None:
+    def __init__(self, folder: Path, originals: Mapping[str, bytes]) -> None:
         self.folder, self.originals = folder, originals
         self.given: dict[str, list[str]] = {}  # By name, with the latest last.
         with suppress(OSError, ValueError, TypeError, AttributeError):  # Then more seems edited.
@@ -71,7 +72,7 @@ class Copies:
     def add_missing(self) -> list[Path]:
         """Copy in what the folder lacks, and return the new files."""
         names = [name for name in self.originals if not os.path.lexists(self.folder / name)]
-        return [self._give(name, self.folder / name) for name in names]
+        return [self._give(name, self.folder / name, self.originals[name]) for name in names]
 
     def update(self) -> list[str]:
         """Replace what is unedited, put a new copy beside the rest, and say what was done."""
@@ -80,31 +81,43 @@ class Copies:
                 f"{self.folder} holds no lessons. Name your folder of them, or make one with "
                 "`lmcourse init`."
             )
-        said = [f"Added {path.name}." for path in self.add_missing()]
+        said = [f"Added {path.relative_to(self.folder).as_posix()}." for path in self.add_missing()]
         for name, original in self.originals.items():
-            path, new = self.folder / name, fingerprint(original.read_bytes())
+            path, new = self.folder / name, fingerprint(original)
             recorded = self.given.get(name, [])
             given = [*released_fingerprints(name), *recorded]
             if (theirs := _of(path)) == new:
                 continue
             if theirs in given:
-                said.append(f"Updated {self._give(name, path).name}.")
+                self._give(name, path, original)
+                said.append(f"Updated {name}.")
             elif recorded[-1:] != [new] or theirs is None:
+                copy = with_answers(original, _oldest_first(path))
+                free = [*given, new, fingerprint(copy)]
                 places = _places_beside(path)
-                place = next(p for p in places if not os.path.lexists(p) or _of(p) in [*given, new])
-                if _of(place) != new:
-                    self._give(name, place)
-                    said.append(f"Kept your {path.name}. The new one is {place.name}.")
+                place = next(p for p in places if not os.path.lexists(p) or _of(p) in free)
+                if _of(place) != fingerprint(copy):
+                    self._give(name, place, copy)
+                    filled = "" if copy == original else ", with your code for each unchanged task"
+                    said.append(f"Kept your {name}. The new one is {place.name}{filled}.")
         return said
 
-    def _give(self, name: str, path: Path) -> Path:
-        data = self.originals[name].read_bytes()
+    def _give(self, name: str, path: Path, data: bytes) -> Path:
+        """Only the original is recorded, so a copy that holds a student's code counts as edited."""
         make_folder(path.parent)
         write_atomically(path, data)
-        new = str(fingerprint(data))
+        new = str(fingerprint(self.originals[name]))
         self.given[name] = [*(old for old in self.given.get(name, ()) if old != new), new]
         write_atomically(self.folder / RECORD, json.dumps(self.given, indent=1).encode())
         return path
+
+
+def _oldest_first(path: Path) -> Iterator[bytes]:
+    """A notebook and the copies beside it, in the order in which they were last saved."""
+    copies = filter(Path.is_file, [path, *path.parent.glob(f"{path.stem} (new*).ipynb")])
+    for copy in sorted(copies, key=os.path.getmtime):
+        with suppress(OSError):
+            yield copy.read_bytes()
 
 
 def _places_beside(path: Path) -> Iterator[Path]:

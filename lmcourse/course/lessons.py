@@ -7,13 +7,14 @@ import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
 
+from lmcourse.course import workbook
 from lmcourse.course.copies import Copies
 from lmcourse.errors import CourseError
 from lmcourse.models.threads import usable_cores
 
 PACKAGE = Path(__file__).parents[1]
 DATA = PACKAGE / "data"
-FIRST = "00_start_here.ipynb"
+FIRST, GLOSSARY = "00_start_here.ipynb", "glossary.ipynb"
 
 
 def checkout() -> Path | None:
@@ -36,27 +37,40 @@ def lessons() -> list[Path]:
 
 
 def notebooks() -> dict[str, Path]:
-    """The lessons and the blank homework, by their paths within a student's folder."""
+    """The lessons, the glossary and the blank homework, by their paths in a student's folder."""
     folder = bundled("notebooks")
-    found = [*lessons(), *sorted(folder.glob("homework/hw*.ipynb"))]
+    found = [*lessons(), folder / GLOSSARY, *sorted(folder.glob("homework/hw*.ipynb"))]
     return {path.relative_to(folder).as_posix(): path for path in found}
 
 
+def handed_out() -> dict[str, bytes]:
+    """The files of a student's folder: those notebooks, and the workbook made from the lessons."""
+    files = {name: path.read_bytes() for name, path in notebooks().items()}
+    with_tasks = list(filter(workbook.has_tasks, lessons()))
+    for lesson in with_tasks:
+        made = workbook.make_workbook(lesson, [other.name for other in with_tasks])
+        files[f"{workbook.FOLDER}/{lesson.name}"] = made
+    return files
+
+
 def init(folder: Path) -> list[Path]:
-    """Copy into `folder` the lessons and homework that it lacks, and return the new files."""
-    return Copies(folder, notebooks()).add_missing()
+    """Copy into `folder` the notebooks that it lacks, and return the new files."""
+    return Copies(folder, handed_out()).add_missing()
 
 
 def update(folder: Path) -> list[str]:
     """Bring `folder` up to date, keeping every edit, and return a line for each change."""
-    return Copies(folder, notebooks()).update()
+    return Copies(folder, handed_out()).update()
 
 
 def lab(folder: Path | None, flags: Sequence[str]) -> int:
     """Run JupyterLab on `folder`: by default the checkout's notebooks, or `./lmcourse-lessons`."""
     here = Path() if Path(FIRST).is_file() else Path("lmcourse-lessons")
     folder = folder or checkout() or here
-    init(folder)
+    if folder.resolve() == checkout():  # Its lessons change with git, and its workbook follows.
+        print(*update(folder), sep="\n", flush=True)
+    else:
+        init(folder)
     return run_jupyter(folder, f"/lab/tree/{FIRST}", flags)
 
 

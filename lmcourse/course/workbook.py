@@ -23,14 +23,14 @@ MARK, HERE, SPOILER = "# TASK:", "# YOUR CODE HERE", "spoiler"
 START = "course.start_workbook()  # The leaderboard will mark your models as yours."
 FOLD = "<details><summary>{title}</summary>\n\n{text}\n\n</details>"
 _REGION = re.compile(
-    rf"^(?P<indent> +)(?P<task>{MARK}.*\n(?:(?P=indent)#.*\n)*)(?P<code>(?:(?P=indent).+\n)+)",
+    rf"^(?P<indent> +)(?P<task>{MARK}.*\n(?:(?P=indent)#.*\n)*+)(?P<code>(?:(?P=indent).+\n)+)",
     re.MULTILINE,
 )
 _BANNER = """\
 **This is your workbook.** It has {count} tasks, each marked `YOUR CODE HERE`. Write your code in \
 place of that line, and run the cell and then the check below it. If you are stuck, open the hint, \
 and then the answer. The [worked lesson](../{name}) has every answer and output, and the \
-[glossary](../glossary.md) has the technical words."""
+[glossary](../glossary.ipynb) has the technical words."""
 
 Cell = dict[str, Any]
 
@@ -122,19 +122,26 @@ def make_workbook(lesson: Path, others: Collection[str]) -> bytes:
 def with_answers(workbook: bytes, earlier: Iterable[bytes]) -> bytes:
     """A new workbook, with the student's code for each task that has not changed since.
 
-    `earlier` are their copies, of which the last one that has an answer gives it.
+    `earlier` are their copies, of which the last one that has an answer gives it. Any other
+    notebook comes back as it is.
     """
-    answers = {}
+    answers: dict[str, str] = {}
     for copy in earlier:
-        for cell in json.loads(copy)["cells"]:
-            task = cell.get("metadata", {}).get("task")
-            if isinstance(task, str) and task != _digest(_source(cell)):
-                answers[task] = _source(cell)
+        answers |= _answers_in(copy)
     notebook = json.loads(workbook)
     answered = [cell for cell in notebook["cells"] if cell["metadata"].get("task") in answers]
     for cell in answered:
         cell["source"] = answers[cell["metadata"]["task"]]
     return _written(notebook) if answered else workbook
+
+
+def _answers_in(copy: bytes) -> dict[str, str]:
+    """The task cells that are no longer as they were handed out, by the digest of the blank."""
+    try:
+        tasks = [(c.get("metadata", {}).get("task"), _source(c)) for c in json.loads(copy)["cells"]]
+        return {task: source for task, source in tasks if task not in (None, _digest(source))}
+    except (ValueError, LookupError, TypeError, AttributeError):  # The file itself is kept.
+        return {}
 
 
 def _fault(task: Task) -> str | None:
@@ -172,7 +179,7 @@ def _for_workbook(cell: Cell, others: Collection[str]) -> Cell:
     if cell["cell_type"] == "code":
         return cell | {"source": source, "outputs": [], "execution_count": None}
     source = re.sub(r"<!--.*?-->", "", source)  # The tests' expressions for its numbers.
-    source = re.sub(r"\]\(([\w/-]+\.(?:ipynb|md))(?=[#)])", from_the_folder, source)
+    source = re.sub(r"\]\(([\w/-]+\.ipynb)(?=[#)])", from_the_folder, source)
     if SPOILER in cell["metadata"].get("tags", ()):
         source = FOLD.format(title="Open this once you have seen the result", text=source)
     return cell | {"source": source}

@@ -21,12 +21,12 @@ def course(tmp_path):
     """A student's folder with one lesson, and a function that sends out a correction to it."""
     original, folder = tmp_path / "original.ipynb", tmp_path / "mine"
     original.write_bytes(lessons.notebooks()[NAME].read_bytes())
-    copies.Copies(folder, {NAME: original}).add_missing()
+    copies.Copies(folder, {NAME: original.read_bytes()}).add_missing()
 
     def update(correction=""):
         if correction:
             change(original, lambda cells: cells.append(new_markdown_cell(correction)))
-        return copies.Copies(folder, {NAME: original}).update()
+        return copies.Copies(folder, {NAME: original.read_bytes()}).update()
 
     return folder / NAME, update
 
@@ -115,9 +115,9 @@ def unpack_and_work_in(folder, release):
 
 
 def assert_is_up_to_date_beside_the_homework(folder):
-    for name, original in lessons.notebooks().items():
+    for name, original in lessons.handed_out().items():
         path = folder / name.replace("hw1", "hw1 (new)")
-        assert copies.fingerprint(path.read_bytes()) == copies.fingerprint(original.read_bytes())
+        assert copies.fingerprint(path.read_bytes()) == copies.fingerprint(original)
 
 
 def test_a_folder_of_the_first_release_is_brought_up_to_date(tmp_path, capsys):

@@ -1,4 +1,4 @@
-"""The reader's own models under the yardstick, and the checks that do not stop a reader."""
+"""The reader's own models on the leaderboard, and the checks that do not stop a reader."""
 
 import json
 from dataclasses import replace
@@ -10,7 +10,7 @@ from IPython.core.formatters import DisplayFormatter
 
 import lmcourse as lm
 from lmcourse import course
-from lmcourse.course import lineup
+from lmcourse.course import lineup, tasks
 from lmcourse.course.expectations import DIFFERS
 from lmcourse.course.results import YOURS, read_results
 from lmcourse.teach import record
@@ -57,17 +57,35 @@ def test_only_your_rows_are_marked(small):
     assert board._repr_html_().count("font-weight:bold") == 1
 
 
+@pytest.mark.parametrize(
+    ("in_workbook", "row"),
+    [(False, ["Lesson 3's bigram", "live"]), (True, ["Your bigram", "live, yours"])],
+)
+def test_a_lessons_model_is_yours_only_in_the_workbook(small, monkeypatch, in_workbook, row):
+    monkeypatch.setattr(tasks.progress, "in_workbook", in_workbook)
+    mine = course.YourModel(small, lm.NGramLM(order=2).fit(small).next_word_probs)
+    [found] = course.leaderboard(small, {"Your bigram": mine}, lesson=3).rows
+    assert [found[0], found[-1]] == row
+
+
+def test_a_board_says_when_a_tasks_check_is_failing(small, monkeypatch):
+    models = {"Unigram": lm.NGramLM(order=1).fit(small)}
+    assert "trust" not in course.leaderboard(small, models).caption
+    monkeypatch.setattr(tasks.progress, "failing", {"check_softmax"})
+    assert "Do not trust it yet: check_softmax failed." in course.leaderboard(small, models).caption
+
+
 @pytest.mark.slow
 def test_a_lessons_board_has_every_earlier_model_once(sotu):
     assert [(row[0], row[-1]) for row in course.leaderboard(sotu, {}, lesson=8).rows] == [
-        ("Your unigram", "recorded, yours"),
+        ("Lesson 1's unigram", "recorded"),
         ("Add-k bigram", "recorded"),
         ("Interpolated trigram", "recorded"),
-        ("Your Kneser-Ney", "recorded, yours"),
-        ("Your log-linear, SGD", "recorded, yours"),
-        ("Your log-linear, L2", "recorded, yours"),
+        ("Lesson 3's Kneser-Ney", "recorded"),
+        ("Lesson 6's log-linear, SGD", "recorded"),
+        ("Lesson 7's log-linear, L2", "recorded"),
         ("Log-linear, L2", "recorded"),
-        ("Your word classes", "recorded, yours"),
+        ("Lesson 7's word classes", "recorded"),
         ("Log-linear, classes", "recorded"),
     ]
 
@@ -75,7 +93,7 @@ def test_a_lessons_board_has_every_earlier_model_once(sotu):
 @pytest.mark.slow
 def test_a_board_keeps_only_the_rows_asked_for_and_misses_none(sotu):
     board = course.leaderboard(sotu, {}, lesson=8, only=["Your unigram"])
-    assert [row[0] for row in board.rows] == ["Your unigram"]
+    assert [row[0] for row in board.rows] == ["Lesson 1's unigram"]
     with pytest.raises(lm.CourseError, match=r"not recorded: \['Your LSTM'\]"):
         course.leaderboard(sotu, {}, lesson=8, only=["Your unigram", "Your LSTM"])
 

@@ -17,7 +17,7 @@ from urllib.request import urlopen
 import pytest
 
 from lmcourse.course.expectations import DIFFERS
-from lmcourse.course.lessons import lessons
+from lmcourse.course.lessons import handed_out
 from lmcourse.teach.site.downloads import write_downloads
 from lmcourse.teach.site.wheel import build_wheel
 from tests.browser.jupyter import command, serving, wait_for_the_kernel
@@ -179,7 +179,7 @@ def test_the_lessons_run_and_the_commands_work(python, tmp_path, monkeypatch):
 
 def test_init_never_overwrites(python, tmp_path):
     lmcourse, folder = python.with_name("lmcourse"), tmp_path / "my lessons"
-    assert f"{len(lessons()) + 6} new notebooks" in run(lmcourse, "init", folder, cwd=tmp_path)
+    assert f"{len(handed_out())} new notebooks" in run(lmcourse, "init", folder, cwd=tmp_path)
     (folder / "02_zipf.ipynb").write_text("my work")
     before = {path: path.read_bytes() for path in files(folder)}
     assert "0 new notebooks" in run(lmcourse, "init", folder, cwd=tmp_path)

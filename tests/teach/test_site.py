@@ -4,6 +4,7 @@ import json
 import re
 import zipfile
 from html import unescape
+from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import nbformat
@@ -14,7 +15,7 @@ pytest.importorskip("myst_nb", reason="the site needs the 'site' extra")
 import lmcourse as lm
 from lmcourse.cli import main
 from lmcourse.course.copies import fingerprint
-from lmcourse.course.lessons import lessons, notebooks
+from lmcourse.course.lessons import GLOSSARY, handed_out, lessons
 from lmcourse.teach.site import build, downloads, frames
 from tests.checks.fresh import figure_faults
 from tests.secrets import ROOT, instructors_in, leaks
@@ -69,14 +70,27 @@ def test_nothing_of_the_instructors_is_in_it_or_in_its_wheel(site, tmp_path):
     assert [path.name for path in private if not instructors_in([path])] == []
 
 
-def test_each_page_offers_its_notebook_which_installs_the_course_first(site):
-    for name, original in notebooks().items():
-        page = site / ("start.html" if "/" in name else f"notebooks/{original.stem}.html")
-        assert f'files/{name}" download' in page.read_text("utf-8")
+def test_each_page_offers_its_notebooks_which_install_the_course_first(site):
+    for name, original in handed_out().items():
+        if name == GLOSSARY:
+            continue
+        page = "start" if name.startswith("homework/") else f"notebooks/{Path(name).stem}"
+        assert f'files/{name}" download' in (site / f"{page}.html").read_text("utf-8")
         copy = site / "files" / name
         first = next(cell for cell in nbformat.read(copy, 4).cells if cell.cell_type == "code")
         assert f"-r {URL}/requirements.txt" in first.source
-        assert fingerprint(copy.read_bytes()) == fingerprint(original.read_bytes())
+        assert fingerprint(copy.read_bytes()) == fingerprint(original)
+
+
+def test_the_first_lesson_leads_to_the_workbook_and_the_glossary(site):
+    page = (site / "notebooks/00_start_here.html").read_text("utf-8")
+    assert '"../files/workbook/01_probability_and_stop.ipynb" download' in page
+    assert "continuation count" in (site / "notebooks/glossary.html").read_text("utf-8")
+
+
+def test_a_page_has_no_check_of_a_task(site):
+    page = (site / "notebooks/01_probability_and_stop.html").read_text("utf-8")
+    assert ("unigram_probs" in page, "check_unigram_probs" in page) == (True, False)
 
 
 def test_with_no_address_the_wheel_is_installed_as_a_file(tmp_path):

@@ -11,8 +11,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from lmcourse.course.lessons import bundled, lessons, notebooks
+from lmcourse.course.lessons import GLOSSARY, bundled, lessons, notebooks
 from lmcourse.course.results import YOURS, read_results
+from lmcourse.course.workbook import FOLDER, tasks_of
 from lmcourse.errors import CourseError, require_extra
 from lmcourse.models.threads import usable_cores
 from lmcourse.teach.folding import title_of
@@ -99,6 +100,9 @@ def _gather(source: Path, **facts: Any) -> None:
     rows = (row for row in read_results(YOURS) if row.yours)
     facts["board"] = sorted(rows, key=lambda row: (row.lesson, -(row.score.valid or 0)))
 
+    names = (row.model.removeprefix("Your ") for row in facts["board"])
+    facts["names"] = [name[0].upper() + name[1:] for name in names]
+
     def page(name: str, **more: Any) -> str:
         return str(Template((HERE / name).read_text("utf-8")).render(facts | more))
 
@@ -106,7 +110,10 @@ def _gather(source: Path, **facts: Any) -> None:
     guides = sorted(docs.glob("*.md"), key=lambda path: (path.stem == "maintaining", path))
     sections = {
         "": {"start.md": page("start.md")},
-        "Lessons": {f"notebooks/{path.name}": _for_myst(path) for path in lessons()},
+        "Lessons": {
+            f"notebooks/{path.name}": _for_myst(path)
+            for path in (*lessons(), notebooks()[GLOSSARY])
+        },
         "Guides": {f"docs/{p.name}": p.read_text("utf-8") for p in guides},
         "Reference": reference_pages(),
     }
@@ -129,7 +136,11 @@ def _for_myst(lesson: Path) -> str:
         output = notebook.cells[i].outputs[-1]
         html = figure(output, f"../slides/figures/{lesson.stem[:2]}-{i}-0.png", lesson.stem[:2])
         output.data, output.metadata = {"text/html": html}, {}
+    checks = {task.place + 1 for task in tasks_of(lesson)}  # A reader has nothing to check.
+    notebook.cells = [cell for i, cell in enumerate(notebook.cells) if i not in checks]
     for cell in notebook.cells:
+        download = r'<a href="../files/\2" download>\1</a>'
+        cell.source = re.sub(rf"\[([^]]*)\]\(({FOLDER}/[\w.]+)\)", download, cell.source)
         figures = (
             output.get("metadata", {}).get("image/png") for output in cell.get("outputs", ())
         )

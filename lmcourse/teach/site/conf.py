@@ -1,6 +1,7 @@
 """Sphinx's settings for the site."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 from lmcourse import __version__
@@ -54,11 +55,16 @@ def _name_functions(*arguments: Any) -> tuple[str, str] | None:
     return (re.sub(r"<function (\w+)>", r"\1", signature), returns) if signature else None
 
 
-def _link_to_deck(_: Any, page: str, _template: str, context: dict[str, Any], _tree: Any) -> None:
-    if page.startswith("notebooks/"):
+def _link_to_deck(app: Any, page: str, _template: str, context: dict[str, Any], _tree: Any) -> None:
+    if page.startswith("notebooks/") and page != "notebooks/glossary":
         name = page.partition("/")[2]
-        links = [
-            f'<a href="../files/{name}.ipynb" download>Download the notebook</a>',
+        links = []
+        if Path(app.outdir, f"files/workbook/{name}.ipynb").exists():
+            links.append(
+                f'<a href="../files/workbook/{name}.ipynb" download>Download the workbook</a>'
+            )
+        links += [
+            f'<a href="../files/{name}.ipynb" download>Download the worked lesson</a>',
             '<a href="../start.html">How to run it</a>',
             f'<a href="../slides/{name}.html">Slides</a>',
         ]

@@ -66,6 +66,7 @@ def write_deck(lesson: Path, folder: Path) -> None:
 def _markdown(source: str) -> str:
     html: str = markdown2html_mistune(source)
     html = re.sub(r'<a class="anchor-link".*?</a>', "", html)
+    html = html.replace('href="glossary.ipynb"', 'href="../notebooks/glossary.html"')
     return re.sub(r'href="(\d\d_\w+)\.ipynb"', r'href="\1.html"', html)
 
 

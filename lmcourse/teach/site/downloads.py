@@ -1,4 +1,4 @@
-"""What the site hands out: the wheel, the lessons and the blank homework."""
+"""What the site hands out: the wheel, the lessons, the workbook and the blank homework."""
 
 import re
 from pathlib import Path
@@ -7,10 +7,9 @@ from urllib.parse import quote
 import nbformat
 
 from lmcourse.course.copies import INSTALLER
-from lmcourse.course.lessons import notebooks
+from lmcourse.course.lessons import handed_out
 from lmcourse.errors import bad_argument
 from lmcourse.teach import folding
-from lmcourse.teach.refresh import read_notebook
 from lmcourse.teach.site.wheel import build_wheel
 
 
@@ -28,17 +27,18 @@ def write_downloads(site: Path, url: str | None) -> str:
 
     That name changes with each correction, so students install through requirements.txt.
     """
-    (site / "files/homework").mkdir(parents=True)
+    (site / "files").mkdir(parents=True)
     name = build_wheel(site / "files").name
     if url:
         (site / "requirements.txt").write_text(f"lmcourse @ {url}/files/{quote(name)}\n", "utf-8")
-    for place, path in notebooks().items():
-        notebook = read_notebook(path)
-        if url:
+    for place, data in handed_out().items():
+        notebook = nbformat.reads(data.decode(), as_version=4)
+        code_cells = [i for i, cell in enumerate(notebook.cells) if cell.cell_type == "code"]
+        if url and code_cells:
             code = INSTALLER.replace("URL", f"{url}/requirements.txt")
             cell = nbformat.v4.new_code_cell(code, id="install")
             cell.metadata = folding.metadata_of(cell) | {"slideshow": {"slide_type": "skip"}}
-            first = next(i for i, other in enumerate(notebook.cells) if other.cell_type == "code")
-            notebook.cells.insert(first, cell)
+            notebook.cells.insert(code_cells[0], cell)
+        (site / "files" / place).parent.mkdir(exist_ok=True)
         (site / "files" / place).write_bytes(f"{nbformat.writes(notebook)}\n".encode())
     return name
