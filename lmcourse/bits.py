@@ -1,4 +1,4 @@
-"""Bits per character: a yardstick for models whose tokens differ.
+"""Bits per character: a metric for models whose tokens differ.
 
 ::
 
@@ -27,7 +27,7 @@ from lmcourse.text.subwords import SPACE, Subwords, as_bytes
 from lmcourse.text.tokens import tokenize
 from lmcourse.text.vocab import UNK, Sentence, Vocabulary, as_sentences
 
-_SPELLER_ORDER = 5
+_SPELLING_ORDER = 5
 _BYTES = Vocabulary(map(chr, range(256)))
 _TOO_MANY_FOR_WORDS = 20  # So many tokens, of one character each, are not words.
 Text = list[list[str]]
@@ -100,11 +100,11 @@ def count_characters(sentence: str) -> int:
 def spelling_bits(vocab: Vocabulary, words: Sequence[str]) -> Floats:
     """-log2 q(word | it is not in the vocabulary), for each of `words`, which are not.
 
-    The speller learns from the vocabulary alone, each entry once, so a loaded model has the same
-    one. What it would give to those entries is shared among all the other strings of bytes.
+    The spelling model learns from the vocabulary alone, each entry once, so a loaded model has the
+    same one. What it would give to those entries is spread over all the other strings of bytes.
     """
-    speller, left = _speller(vocab)
-    return np.asarray((math.log(left) - _log_probs(speller, words)) / math.log(2))
+    spelling, left = _spelling_model(vocab)
+    return np.asarray((math.log(left) - _log_probs(spelling, words)) / math.log(2))
 
 
 def _charge(vocab: Vocabulary, unknown: list[str]) -> float:
@@ -122,23 +122,23 @@ def _charge(vocab: Vocabulary, unknown: list[str]) -> float:
 
 
 @lru_cache(maxsize=4)
-def _speller(vocab: Vocabulary) -> tuple[NGramLM, float]:
+def _spelling_model(vocab: Vocabulary) -> tuple[NGramLM, float]:
     """A model of the bytes of a word, and the probability that it leaves for unknown words."""
     known = vocab.words[2:]
     spellings = [_spelled(word) for word in known if word] or [_spelled(UNK)]
-    speller = NGramLM(order=_SPELLER_ORDER).fit(Corpus(spellings, [], [], _BYTES))
-    return speller, 1 - float(np.exp(_log_probs(speller, known)).sum())
+    spelling = NGramLM(order=_SPELLING_ORDER).fit(Corpus(spellings, [], [], _BYTES))
+    return spelling, 1 - float(np.exp(_log_probs(spelling, known)).sum())
 
 
 def _spelled(word: str) -> list[str]:
     return list(map(chr, as_bytes(word)))
 
 
-def _log_probs(speller: NGramLM, words: Sequence[str]) -> Floats:
+def _log_probs(spelling: NGramLM, words: Sequence[str]) -> Floats:
     """ln q of each word's bytes and its end."""
     spellings = list(map(_spelled, words))
     owners = np.repeat(np.arange(len(words)), [len(spelling) + 1 for spelling in spellings])
-    return np.bincount(owners, speller.log_probs(spellings)).astype(np.float64)
+    return np.bincount(owners, spelling.log_probs(spellings)).astype(np.float64)
 
 
 def _reads_characters(model: LanguageModel) -> bool:

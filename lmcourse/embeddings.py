@@ -1,4 +1,4 @@
-"""Looking into word vectors: similarity, nearest neighbours and a flat map.
+"""Looking into embeddings: similarity, nearest neighbours and a flat map.
 
 ::
 
@@ -46,7 +46,7 @@ class WordVectors:
             model.require_fitted()
         matrix = getattr(model, "embeddings", None)
         if matrix is None:
-            raise CourseError(f"{type(model).__name__} has no word vectors. Use a neural model.")
+            raise CourseError(f"{type(model).__name__} has no embeddings. Use a neural model.")
         return cls(model.vocab, matrix)
 
     @cached_property

@@ -1,4 +1,4 @@
-"""The one yardstick.
+"""The course's one metric: cross-entropy, and the perplexity that follows from it.
 
 ::
 
@@ -41,7 +41,7 @@ def perplexity(model: LanguageModel, sentences: Iterable[Sentence]) -> float:
 
 
 def unknown_share(vocab: Vocabulary, sentences: Iterable[Sentence]) -> float:
-    """The share of the words of `sentences` that a model sees as `<unk>`."""
+    """The fraction of the words of `sentences` that a model sees as `<unk>`."""
     ids = [i for sentence in as_sentences(sentences) for i in vocab.ids(sentence)]
     return ids.count(UNK_ID) / len(ids) if ids else 0.0
 

@@ -42,7 +42,7 @@ def test_a_uniform_model_by_hand(level, size, events):
 
 
 def test_an_unknown_word_by_hand():
-    # The speller has seen "a" and its end, once. Each order takes 1/2 from a count of 1 and hands
+    # The spelling model saw "a" and its end, once. Each order takes 1/2 from a count of 1 and hands
     # it down, and below them all are 258 equal shares: the bytes, the end and <unk>.
     unseen = 1 / 2 / 258
     seen = 1 / 4 + unseen  # "a" and the end, with no context.
@@ -56,7 +56,7 @@ def test_an_unknown_word_by_hand():
     assert cost.per_character == pytest.approx((cost.tokens + cost.spelling) / 6)
 
 
-def test_the_speller_gives_unknown_words_nearly_all_and_no_more():
+def test_the_spelling_model_gives_unknown_words_nearly_all_and_no_more():
     def words(longest):
         return ["".join(w) for n in range(longest + 1) for w in product("ab", repeat=n)]
 

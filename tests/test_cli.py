@@ -21,7 +21,7 @@ def folder(tmp_path, small):
     return tmp_path
 
 
-def test_compare_reports_the_yardstick(folder, capsys):
+def test_compare_reports_the_metric(folder, capsys):
     assert main(["compare", str(folder), "--models", "ngram,loglinear", "--json"]) == 0
     report = json.loads(capsys.readouterr().out)
     corpus = lm.load_corpus(folder)

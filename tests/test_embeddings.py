@@ -29,5 +29,5 @@ def test_an_unknown_word_gets_a_suggestion():
 
 
 def test_a_counting_model_has_no_vectors(toy):
-    with pytest.raises(lm.CourseError, match="no word vectors"):
+    with pytest.raises(lm.CourseError, match="no embeddings"):
         WordVectors.of(lm.NGramLM().fit(toy))

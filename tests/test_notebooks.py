@@ -51,6 +51,10 @@ def test_a_lesson_has_figures_a_summary_answered_exercises_and_a_link_on(noteboo
     assert f"({following.name})" in notebook.cells[-1].source
 
 
+def test_a_lesson_is_short_enough_for_an_hour(notebook):
+    assert len(notebook.cells) <= 100
+
+
 def test_each_slide_has_a_title_and_one_thing_to_look_at(notebook):
     assert list(view.slide_faults(notebook)) == []
     assert "notes" in map(view.kind_of, notebook.cells)

@@ -33,7 +33,7 @@ class Dataset:
     events: int
     vocab_size: int
     in_letters: bool
-    unknown: float  # The share of the test text's words.
+    unknown: float  # The fraction of the test text's words.
 
     @property
     def size(self) -> TextSize:

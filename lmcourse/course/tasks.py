@@ -10,6 +10,7 @@
 """
 
 import sys
+import textwrap
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -25,20 +26,17 @@ PASSED = "The check passes."
 
 
 class Stop(Exception):
-    """Ends a cell, and Run All Cells, with one line where an error would have a traceback."""
+    """Ends a cell, and Run All Cells, with a short message where an error has a traceback."""
 
     def _render_traceback_(self) -> list[str]:
-        return [str(self)]
+        return textwrap.wrap(str(self), 110)  # JupyterLab would break a long line inside a word.
 
 
 class Blank(Stop):
     """Stands in the workbook where the student's code is to go."""
 
     def __init__(self, name: str) -> None:
-        super().__init__(
-            f"Your turn: in {name}, replace the line marked YOUR CODE HERE with your own code. "
-            "Then run that cell again, and the check below it."
-        )
+        super().__init__(f"Your turn: in {name}, replace the YOUR CODE HERE line and run it again.")
 
 
 @dataclass

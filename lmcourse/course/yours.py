@@ -1,4 +1,4 @@
-"""A model that the reader writes in a lesson, made ready for the yardstick."""
+"""A model that the reader writes in a lesson, made ready to be scored."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, Self
@@ -14,7 +14,7 @@ from lmcourse.text.vocab import Sentence, as_sentences
 
 
 class YourModel(LanguageModel):
-    """A model that you have trained yourself, made ready for the yardstick and the leaderboard.
+    """A model that you have trained yourself, made ready for `lm.perplexity` and the leaderboard.
 
     Both functions are shown `<unk>` for each unknown word.
 
@@ -28,7 +28,7 @@ class YourModel(LanguageModel):
         corpus: The corpus that it was trained on.
         next_word_probs: Your function from the words so far to q(y | x), in vocabulary order.
         log_probs: If that is too slow to call for every event, a function from a list of sentences
-            to ln q for each word and each STOP. The yardstick checks it against `next_word_probs`.
+            to ln q for each word and each STOP. Scoring checks it against `next_word_probs`.
         parameters: Its size, for the leaderboard.
         seconds: Its training time, for the leaderboard.
         across_sentences: It reads a text as one run. `next_word_probs` is then given the `earlier`

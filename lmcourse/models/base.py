@@ -73,7 +73,7 @@ class LanguageModel(metaclass=_ModelClass):
     def log_probs(self, sentences: Iterable[Sentence]) -> Floats:
         """(N,) ln q(y | x) for each word and each STOP of `sentences`, in order.
 
-        A subclass may have a faster way to these numbers. The yardstick checks that it is right.
+        A subclass may have a faster way to these numbers. Scoring checks that it is right.
         """
         probs: list[float] = []
         earlier: list[Sentence] = []

@@ -1,4 +1,4 @@
-"""The yardstick takes no model at its word.
+"""A model's scores are checked before they are reported.
 
 `next_word_probs` is never shown the word that it must predict, and each distribution that it gives
 must sum to 1, so its scores are honest. A faster `log_probs` is shown whole sentences, and can go

@@ -27,9 +27,9 @@ class Mixture(LanguageModel):
 
         q(y | x) = sum over m of weight_m q_m(y | x)
 
-    `fit` learns only the weights, on validation text, by expectation-maximisation: share each
-    event among the models in proportion to weight_m q_m(y | x), make each model's mean share its
-    weight, and repeat.
+    `fit` learns only the weights, on validation text, by expectation-maximisation: make each model
+    responsible for an event in proportion to weight_m q_m(y | x), take its mean responsibility as
+    its weight, and repeat.
 
     >>> import lmcourse as lm
     >>> toy = lm.load_corpus("toy")

@@ -85,7 +85,7 @@ def digest(header: Mapping[str, Any], arrays: Arrays) -> str:
 
 @dataclass(frozen=True)
 class Stored:
-    """One model's share of a file, with the code that the caller of `load_model` has supplied."""
+    """One model's part of a file, with the code that the caller of `load_model` has supplied."""
 
     settings: dict[str, Any]
     arrays: Arrays

@@ -63,7 +63,7 @@ def test_earlier_rows_are_recorded_and_hide_the_test_text(sotu):
 
 
 @pytest.mark.slow
-def test_recorded_rows_stay_off_another_yardstick():
+def test_recorded_rows_stay_off_another_vocabulary():
     corpus = lm.load_corpus("sotu", vocab_size=100)
     assert len(course.leaderboard(corpus, {"LSTM": lm.NGramLM().fit(corpus)}).rows) == 1
 

@@ -17,8 +17,7 @@ def progress(monkeypatch):
 def said_by(checks):
     with pytest.raises(tasks.Stop) as stop:
         course.check_task(checks)
-    [line] = stop.value._render_traceback_()
-    return line
+    return " ".join(stop.value._render_traceback_())
 
 
 @pytest.mark.parametrize(
@@ -35,7 +34,7 @@ def said_by(checks):
         (lambda c: {}["dog"], "KeyError"),
     ],
 )
-def test_a_wrong_answer_stops_with_one_line(checks, said):
+def test_a_wrong_answer_stops_with_a_message(checks, said):
     line = said_by(checks)
     assert line.startswith("Not yet. ")
     assert said in line

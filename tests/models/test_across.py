@@ -138,7 +138,7 @@ def test_each_sampled_word_is_read_once_and_looks_back_one_window(toy, monkeypat
 
 
 @pytest.mark.parametrize("family", ["lstm", "transformer"])
-def test_the_yardsticks_check_reads_the_text_only_once_more(toy, family):
+def test_the_scores_check_reads_the_text_only_once_more(toy, family):
     model, read = NETWORKS[family](across_sentences=True).fit(toy), []
     model.network.register_forward_pre_hook(lambda _, inputs: read.append(inputs[0].numel()))
     lm.perplexity(model, TEXT * 20)

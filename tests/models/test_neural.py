@@ -271,7 +271,7 @@ def test_other_devices_use_torchs_own_dropout(monkeypatch):
 
 
 def test_only_the_network_in_training_is_handed_to_cudnn(toy, monkeypatch):
-    """cuDNN rounds too much for the yardstick's check, and warns of a copied cell's weights."""
+    """cuDNN rounds too much for the check of scores, and warns of a copied cell's weights."""
     calls, forward = set(), torch.nn.LSTM.forward
 
     def watched(cell, *inputs):

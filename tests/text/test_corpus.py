@@ -48,7 +48,7 @@ def test_an_id_is_not_taken_for_an_unknown_word(toy):
         toy.vocab[2]
 
 
-def test_a_subset_keeps_the_yardstick(small):
+def test_a_subset_keeps_the_metric(small):
     subset = small.subset(every=3)
     assert subset.train == small.train[::3]
     assert (subset.vocab, subset.valid, subset.test) == (small.vocab, small.valid, small.test)

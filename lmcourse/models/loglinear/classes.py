@@ -1,4 +1,4 @@
-"""Word classes, learned from text, so that words which keep the same company can share features.
+"""Word classes, learned from text, so that words with similar neighbours can share features.
 
 The classes are those that make the training text likeliest under the class bigram model of Brown
 et al. (1992), in which c(w) is the class of the word w::
@@ -94,7 +94,7 @@ def exchange(events: Events, count: int, passes: int = PASSES) -> Ints:
     pairs = np.zeros((count + 1, count + 1))
     np.add.at(pairs, (classes[events.previous], classes[events.targets]), 1)
 
-    def company(word: int) -> tuple[Floats, Floats, float]:
+    def neighbours(word: int) -> tuple[Floats, Floats, float]:
         """How often each class follows and precedes the word, and how often it follows itself."""
         sides: list[Any] = []
         for table in (after, before):
@@ -110,7 +110,7 @@ def exchange(events: Events, count: int, passes: int = PASSES) -> Ints:
 
     for _ in range(passes):
         for word in by_frequency:
-            its = company(word)
+            its = neighbours(word)
             add(-1, classes[word], *its)
             classes[word] = _gains(pairs, *its)[:count].argmax()
             add(+1, classes[word], *its)
@@ -118,7 +118,7 @@ def exchange(events: Events, count: int, passes: int = PASSES) -> Ints:
 
 
 def _gains(pairs: Floats, following: Floats, preceding: Floats, repeats: float) -> Floats:
-    """How much the sum would rise if a word with this company joined each class."""
+    """How much the sum would rise if a word with these neighbours joined each class."""
 
     def rise(n: Floats, more: Floats | float) -> Floats:
         return (n + more) * np.log(np.maximum(n + more, 1)) - n * np.log(np.maximum(n, 1))

@@ -54,8 +54,8 @@ class TrainedLM(LanguageModel):
         epochs: passes over the text.
         batch_size: about how many events are in each step, padding included.
         learning_rate: AdamW's learning rate, at its peak. `param_groups` gives some parameters
-            only a share of it, and says which ones decay.
-        weight_decay: how fast the word vectors shrink. Unlike torch's, it is for an epoch, or for
+            only a fraction of it, and says which ones decay.
+        weight_decay: how fast the embeddings shrink. Unlike torch's, it is for an epoch, or for
             100 steps if an epoch has fewer: at the peak learning rate they would shrink by a factor
             of about exp(weight_decay) in that time.
         early_stopping: keep the epoch that is best on validation text.
@@ -224,11 +224,11 @@ class NeuralLM(TrainedLM):
         embedding_size: d, the length of a word's vector.
         hidden_size: the width of a hidden layer.
         layers: the number of hidden layers.
-        direct: let the output layer see the word vectors as well as the last hidden layer.
+        direct: let the output layer see the embeddings as well as the last hidden layer.
         tied: score the words with E, after a projection down to d numbers. If False, the output
             layer has a matrix V of its own, with no projection, and the input is not scaled.
         output: "full" for the plain softmax, or "banded" for a faster one in two steps.
-        dropout: the share of word-vector and hidden entries set to 0 in each training step.
+        dropout: the fraction of embedding and hidden entries set to 0 in each training step.
     """
 
     embedding_size: int | None = None
@@ -243,11 +243,11 @@ class NeuralLM(TrainedLM):
 
     @property
     def embeddings(self) -> Floats:
-        """(|V|, d) the word vectors, in vocabulary order."""
+        """(|V|, d) the embeddings, in vocabulary order."""
         return np.asarray(self.network.E[:-1].detach().cpu().double())
 
     def param_groups(self) -> list[ParamGroup]:
-        """The word vectors are most of the parameters and have the least evidence, so decay."""
+        """The embeddings are most of the parameters and have the least evidence, so decay."""
         return [ParamGroup([p for p in (self.network.E, self.network.V) if p is not None])]
 
     def _new_module(self, events: Events) -> nn.Module:

@@ -34,7 +34,7 @@ class Tuned(NamedTuple):
 
 
 _BOUNDS = [(0, 50), (0, 3), (0, 2), (-20, 10)]
-_LARGEST_SHARE = 0.99  # So that every word stays possible.
+_LARGEST_WEIGHT = 0.99  # So that every word stays possible.
 _PAIRS_AT_ONCE = 2**19
 _PAIRS_TO_TUNE_ON = 2**24
 
@@ -48,12 +48,13 @@ class CacheLM(LanguageModel):
 
         s_i = sharpness (cos(h, h_i) - 1) - fading ln(the distance back to i)
         a = softmax(s)
-        share = 0.99 sigmoid(bias + trust ln(sum of exp(s_i)))
-        q(y | x) = (1 - share) q_network(y | x) + share (sum of the a_i with y_i = y)
+        weight = 0.99 sigmoid(bias + trust ln(sum of exp(s_i)))
+        q(y | x) = (1 - weight) q_network(y | x) + weight (sum of the a_i with y_i = y)
 
-    So the better the matches, the more the cache is trusted. This follows Grave, Joulin and Usunier
-    (2017), whose cache has no fading and a fixed share. `fit` leaves the network as it is, and
-    chooses the four numbers, which are then `tuned`, on validation text.
+    `sharpness` is the attention's inverse temperature, and `fading` is a penalty on distance. The
+    better the matches, the larger the cache's interpolation weight. This follows Grave, Joulin and
+    Usunier (2017), whose cache has no such penalty and a fixed weight. `fit` leaves the network as
+    it is, and chooses the four numbers, which are then `tuned`, on validation text.
 
     Args:
         model: a fitted `RNNLM`, `TransformerLM`, `BengioLM`, `EmbeddingLM` or `TorchLM`.
@@ -84,9 +85,9 @@ class CacheLM(LanguageModel):
         if not len(words):
             return q_network
         cosines = (keys[:-1] @ keys[-1]).double()
-        a, share = _attend(cosines, torch.tensor(self.tuned, dtype=torch.float64))
+        a, weight = _attend(cosines, torch.tensor(self.tuned, dtype=torch.float64))
         q_cache = np.bincount(words, a.numpy(), minlength=len(self.vocab))
-        return np.asarray((1 - share.item()) * q_network + share.item() * q_cache)
+        return np.asarray((1 - weight.item()) * q_network + weight.item() * q_cache)
 
     @fitting
     @all_or_nothing
@@ -216,16 +217,16 @@ class CacheLM(LanguageModel):
 
 
 def _attend(cosines: Tensor, tuned: Tensor) -> tuple[Tensor, Tensor]:
-    """The weights a, shaped as the (..., earlier events) cosines, and the cache's share."""
+    """The weights a, shaped as the (..., earlier events) cosines, and the cache's weight."""
     sharpness, fading, trust, bias = tuned.to(cosines.dtype)
     distance = torch.arange(cosines.shape[-1], 0, -1, dtype=cosines.dtype)
     s = sharpness * (cosines.nan_to_num() - 1) - fading * distance.log()
     s = s.masked_fill(cosines.isnan(), -torch.inf)
-    return s.softmax(-1), _LARGEST_SHARE * torch.sigmoid(bias + trust * s.logsumexp(-1))
+    return s.softmax(-1), _LARGEST_WEIGHT * torch.sigmoid(bias + trust * s.logsumexp(-1))
 
 
 def _log_probs(log_q_network: Tensor, cosines: Tensor, same: Tensor, tuned: Tensor) -> Tensor:
     """ln q(y | x) for the events of one block."""
-    a, share = _attend(cosines, tuned)
-    q = (1 - share) * log_q_network.exp() + share * (a * same).sum(-1)
+    a, weight = _attend(cosines, tuned)
+    q = (1 - weight) * log_q_network.exp() + weight * (a * same).sum(-1)
     return q.clamp(min=torch.finfo(q.dtype).tiny).log()

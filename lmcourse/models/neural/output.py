@@ -74,10 +74,10 @@ class Prediction:
 
 
 class BandedSoftmax(nn.Module):
-    """It holds b and the bands' vectors. It is handed V, so that V can be the word vectors."""
+    """It holds b and the bands' vectors. It is handed V, so that V can be the embeddings."""
 
     def __init__(self, counts: Tensor, width: int, *, banded: bool) -> None:
-        """The biases start at the log of each word's share, so training begins from a unigram."""
+        """The biases start at the log of each word's frequency, so training begins at a unigram."""
         super().__init__()
         self.edges = band_edges(len(counts)) if banded else [0, len(counts)]
         self.sizes = [end - start for start, end in pairwise(self.edges)]

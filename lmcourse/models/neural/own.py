@@ -77,7 +77,7 @@ class TorchLM(TrainedLM):
         return super().network.module
 
     def default_settings(self, text: TextSize) -> dict[str, Any]:
-        """torch's word vectors start large and have far to go, so the learning rate is high."""
+        """torch's embeddings start large and have far to go, so the learning rate is high."""
         settings = self.default_schedule(text, largest_batch=512)
         settings.update(weight_decay=0.7, learning_rate=0.02)
         return settings

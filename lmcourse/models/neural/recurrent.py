@@ -21,8 +21,8 @@ from lmcourse.models.neural.output import Prediction
 from lmcourse.models.neural.training import ParamGroup
 
 CELLS = {"lstm": nn.LSTM, "gru": nn.GRU, "elman": nn.RNN}
-# A cell's weights act again at every word, so they get a share of the learning rate. The fewer
-# gates there are to steady the cell, the smaller the share.
+# A cell's weights act again at every word, so they get a fraction of the learning rate. The fewer
+# gates there are to steady the cell, the smaller the fraction.
 CELL_LR_SCALE = {"lstm": 0.6, "gru": 0.4, "elman": 0.1}
 
 
@@ -130,7 +130,7 @@ class RNNLM(NeuralLM):
         return settings
 
     def param_groups(self) -> list[ParamGroup]:
-        """The word vectors, and the cell, which has its own learning rate and weight decay."""
+        """The embeddings, and the cell, which has its own learning rate and weight decay."""
         cell, chosen = list(self.network.cell.parameters()), self.chosen
         return [
             *super().param_groups(),

@@ -1,6 +1,6 @@
 """The one training loop: minibatch gradient descent, with what practice adds to it.
 
-- AdamW gives each parameter its own step size, and weight decay shrinks some at every step.
+- AdamW gives each parameter its own learning rate, and weight decay shrinks some at every step.
 - The learning rate warms up from zero, and then falls in a straight line to 30% of its peak.
 - The gradient's norm can be clipped.
 - What is scored and kept is a moving average of the parameters, which cancels much of the noise
@@ -26,10 +26,10 @@ from lmcourse.models.neural.runtime import bfloat16, scoring
 from lmcourse.models.progress import Monitor, check_not_diverged
 
 Batcher = Callable[[Events, int, Generator | None], Iterator[Batch]]
-WARM_UP = 0.03  # The share of training over which the learning rate rises.
-FINAL_LR = 0.3  # As a share of the peak.
+WARM_UP = 0.03  # The fraction of training over which the learning rate rises.
+FINAL_LR = 0.3  # As a fraction of the peak.
 ADAM_BETAS = (0.8, 0.999)
-AVERAGE_SPAN = 0.15  # The average reaches back over about this share of the steps so far.
+AVERAGE_SPAN = 0.15  # The average reaches back over about this fraction of the steps so far.
 AVERAGE_EVERY = 4  # Steps.
 STEPS_PER_EPOCH = 100  # A small text gets smaller batches, so as to have about this many.
 SCORING_BATCH = 1024
@@ -116,7 +116,7 @@ def set_learning_rate(optimizer: torch.optim.Optimizer, progress: float) -> None
 
 @torch.no_grad()
 def update_average(average: nn.Module, network: nn.Module, weight: float) -> None:
-    """Move the average's parameters this share of the way to the network's."""
+    """Move the average's parameters this fraction of the way to the network's."""
     for mean, latest in zip(average.parameters(), network.parameters(), strict=True):
         mean.lerp_(latest, weight)
     for old, new in zip(average.buffers(), network.buffers(), strict=True):

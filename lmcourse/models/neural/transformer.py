@@ -150,7 +150,7 @@ class TransformerLM(NeuralLM):
         return settings
 
     def param_groups(self) -> list[ParamGroup]:
-        """The word vectors, and the blocks' matrices, which learn and decay more slowly."""
+        """The embeddings, and the blocks' matrices, which learn and decay more slowly."""
         matrices = [m.weight for m in self.network.blocks.modules() if isinstance(m, nn.Linear)]
         return [*super().param_groups(), ParamGroup(matrices, lr_scale=0.25, decay_scale=0.35)]
 

@@ -80,7 +80,7 @@ f = Network()
     assert 2000 <= count_with_function(toy, code) < 2020
 
 
-def test_the_audit_agrees_with_the_yardstick(small):
+def test_the_audit_agrees_with_the_metric(small):
     model = lm.NGramLM().fit(small)
     found = audited_perplexity(model, small.vocab, small.test)
     assert found == pytest.approx(lm.perplexity(model, small.test))
@@ -130,7 +130,7 @@ def bigram(size):
 
 
 @pytest.mark.parametrize("window", [4, 256])
-def test_the_audit_of_a_torch_module_agrees_with_the_yardstick(toy, window):
+def test_the_audit_of_a_torch_module_agrees_with_the_metric(toy, window):
     class Summing(torch.nn.Embedding):
         def forward(self, ids):
             return super().forward(ids).cumsum(1)

@@ -112,7 +112,7 @@ def type_of(thing: Any) -> Any:
 
 
 class RemoteModel(LanguageModel):
-    """A student's fitted model, which the yardstick can score."""
+    """A student's fitted model, which `lm.perplexity` can score."""
 
     reads_spelling = True  # The model itself hides unknown words, if it should.
 
