@@ -1,18 +1,22 @@
-"""Looking back through a text: where words recur, and which places attention weighs."""
+"""Looking back through a text: where words recur, and which positions attention weighs."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.patches import Rectangle
+from matplotlib.patches import FancyArrowPatch, Rectangle
 from numpy.typing import ArrayLike
+from scipy.special import softmax
 
 from lmcourse.errors import bad_argument
-from lmcourse.show.boxes import BARE, GIVEN, Arrow, Box, diagram
+from lmcourse.models.events import Floats
+from lmcourse.show.boxes import BARE, COMPUTED, GIVEN, LEARNED, RESULT, Arrow, Box, diagram
 from lmcourse.show.charts import AMOUNTS, label_axes
 from lmcourse.show.style import GREY, INDIGO, INK, ROSE, TEAL, WINE, Picture, literal
+from lmcourse.text.vocab import START
 
 _LINE = 78  # Characters in a line of shaded text.
+_CELL = 0.54  # The width of one entry of a vector, in inches.
 
 
 def occurrences(text: Sequence[str], words: Sequence[str], *, xlabel: str, alt: str) -> Picture:
@@ -57,6 +61,96 @@ def truncated(words: Sequence[str], steps: int, *, alt: str) -> Picture:
     return diagram(dict(boxes.items()), arrows, alt=alt, margin=(0.55, 0.8)).then(cuts)
 
 
+def one_query(
+    words: Sequence[str],
+    vectors: ArrayLike,
+    matrices: Sequence[ArrayLike],
+    *,
+    entries: Sequence[str],
+    alt: str,
+) -> Picture:
+    """Attention from the last word, number by number, from the words' vectors to the output.
+
+    `vectors` has a row for each word, and a column for each of the names in `entries`. `matrices`
+    are W_Q, W_K and W_V, each of which multiplies a word's vector from the left.
+
+    >>> one_query(["a", "b"], np.eye(2), [np.eye(2)] * 3, entries=["x", "y"], alt="Two words.")
+    <Figure: Two words.>
+    """
+    H = np.asarray(vectors, dtype=float)
+    if H.shape != (len(words), len(entries)):
+        raise bad_argument("vectors", "must have a row for each word and a column for each entry.")
+    Q, K, V = (H @ np.asarray(W, dtype=float).T for W in matrices)
+    scores = K @ Q[-1] / np.sqrt(K.shape[1])
+    weights = softmax(scores)
+    terms = weights[:, None] * V
+    columns = {
+        "vector $h_i$": (H, GIVEN, "{:zg}"),
+        "key $k_i$": (K, LEARNED, "{:zg}"),
+        "score\n$q \\cdot k_i / \\sqrt{d}$": (scores[:, None], COMPUTED, "{:z.2f}"),
+        "weight $a_i$\n(softmax)": (weights[:, None], COMPUTED, "{:.2f}"),
+        "value $v_i$": (V, LEARNED, "{:zg}"),
+        "$a_i \\, v_i$": (terms, COMPUTED, "{:z.2f}"),
+    }
+    widths = np.array([_CELL * numbers.shape[1] for numbers, _, _ in columns.values()])
+    lefts = 1.0 + np.cumsum([0, *(widths[:-1] + np.array([0.75, 0.55, 0.6, 0.5, 0.45]))])
+    rights, middles = lefts + widths, lefts + widths / 2
+    last, below = len(words) - 1, len(words) + 1.2
+
+    def draw(ax: Axes) -> None:
+        ax.set(xlim=(0, rights[-1] + 0.1), ylim=(below + 1.2, -2.9))
+        ax.set_axis_off()
+        for left, middle, title in zip(lefts, middles, columns, strict=True):
+            numbers, fill, form = columns[title]
+            ax.text(middle, -0.65, title, ha="center", va="bottom", size=14)
+            for row, vector in enumerate(numbers):
+                _cells(ax, left, row, vector, fill, form)
+        for i, name in enumerate(entries):
+            x = lefts[0] + (i + 0.5) * _CELL
+            ax.text(x, last + 0.55, literal(name), ha="right", va="top", rotation=35, color=GREY)
+        for row, word in enumerate(words):
+            ax.text(0.9, row, literal(word, 9), ha="right", va="center", color=WINE, size=14)
+            for i, sign in enumerate("→→→×="):  # noqa: RUF001
+                between = (rights[i] + lefts[i + 1]) / 2
+                ax.text(between, row, sign, ha="center", va="center", color=GREY, size=16)
+
+        _cells(ax, lefts[1], below, Q[-1], LEARNED, "{:zg}")
+        _cells(ax, lefts[-1], below, terms.sum(axis=0), RESULT, "{:z.2f}")
+        query = f"query $q$ of “{literal(words[-1], 9)}”"
+        for x, name in [(middles[1], query), (middles[-1], "output $o$")]:
+            ax.text(x, below + 0.6, name, ha="center", va="top", size=14)
+        _route(ax, (rights[0], last + 0.3), (lefts[1], below), "arc3")
+        _route(ax, (rights[1], below), (middles[2], last + 0.45), "angle,angleA=0,angleB=90,rad=9")
+        _route(ax, (middles[-1], last + 0.45), (middles[-1], below - 0.42), "arc3")
+        ax.plot([middles[0]] * 2, [-1.4, -2.2], color=GREY, linewidth=1.5)
+        _route(ax, (middles[0], -2.2), (middles[4], -1.3), "angle,angleA=0,angleB=90,rad=9")
+        gap, halfway = (rights[0] + lefts[1]) / 2, (last + below) / 2
+        for x, y, name in [
+            (gap, -0.45, "$W_K$"),
+            (gap + 0.33, halfway - 0.1, "$W_Q$"),
+            (middles[1], -2.55, "$W_V$"),
+            (middles[-1] - 0.35, halfway, "sum"),
+        ]:
+            ax.text(x, y, name, ha="center", va="center", color=INDIGO, size=15)
+
+    return Picture((draw,), alt, (rights[-1] + 0.2, 0.45 * (below + 4.1)))
+
+
+def _cells(ax: Axes, left: float, row: float, vector: Floats, fill: str, form: str) -> None:
+    """A vector as a row of cells, in which the zeros are pale."""
+    for i, number in enumerate(vector):
+        x = left + i * _CELL
+        ax.add_patch(Rectangle((x, row - 0.4), _CELL, 0.8, facecolor=fill, edgecolor=GREY))
+        ink = INK if number else GREY
+        ax.text(x + _CELL / 2, row, form.format(number), ha="center", va="center", color=ink)
+
+
+def _route(ax: Axes, start: tuple[float, float], end: tuple[float, float], style: str) -> None:
+    arrow = FancyArrowPatch(start, end, arrowstyle="-|>", connectionstyle=style, shrinkA=0)
+    arrow.set(mutation_scale=15, color=GREY, linewidth=1.5)
+    ax.add_patch(arrow)
+
+
 def votes(
     inputs: Sequence[str],
     targets: Sequence[str],
@@ -81,16 +175,19 @@ def votes(
     winners = sorted(totals, key=totals.__getitem__, reverse=True)
 
     def before(event: int) -> str:
-        phrase = " ".join(inputs[max(event - 5, 0) : event + 1])
-        return literal(f"… {phrase[-32:].partition(' ')[2] if len(phrase) > 32 else phrase}")
+        _, start, rest = " ".join(inputs[max(event - 5, 0) : event + 1]).rpartition(START)
+        phrase = start + rest  # No more than the event's own sentence.
+        if len(phrase) > 32:
+            phrase = phrase[-32:].partition(" ")[2]
+        return literal(phrase if phrase.startswith(START) else f"… {phrase}")
 
     def draw(ax: Axes) -> None:
         ax.set(xlim=(0, 10.5), ylim=(len(top) + 0.5, -2.6))
         ax.set_axis_off()
-        ax.text(3.7, -2, f"now:  {before(len(a))}", ha="right", va="center", weight="bold", size=13)
+        ax.text(3.7, -2, f"query:  {before(len(a))}", ha="right", va="center", weight="bold", size=13)
         ax.text(3.85, -2, "?", va="center", weight="bold", color=WINE, size=13)
-        heads = {2.1: "earlier context", 3.9: "cosine", 4.8: "weight", 6.5: "came next"}
-        for x, title in {**heads, 8.7: "the cache's vote"}.items():
+        heads = {1.65: "key: earlier context", 3.9: "cosine", 4.8: "weight", 6.5: "value: next word"}
+        for x, title in {**heads, 8.7: "weighted sum"}.items():
             ax.text(x, -0.9, title, va="center", color=GREY)
         for row, i in enumerate(top):
             ax.text(3.7, row, before(i), ha="right", va="center")
@@ -100,7 +197,8 @@ def votes(
             ax.text(4.85 + width, row, f"{a[i]:.2f}", va="center")
             ax.text(6.5, row, literal(targets[i], 13), va="center", color=WINE)
             ends = row, winners.index(targets[i])
-            ax.plot([7.8, 8.6], ends, color=INDIGO, alpha=0.5, linewidth=0.5 + 6 * width)
+            thickness = 0.5 + 6 * width
+            ax.plot([7.8, 8.6], ends, color=INDIGO, alpha=0.5, lw=thickness, solid_capstyle="butt")
         for row, word in enumerate(winners):
             ax.barh(row, 1.8 * totals[word], 0.7, left=8.7, color=TEAL, alpha=0.5)
             ax.text(8.75, row, f"{totals[word]:.2f}  {literal(word, 13)}", va="center")

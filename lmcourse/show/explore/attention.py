@@ -51,7 +51,7 @@ def look_back(
     controls = {
         "typed": text("text", typed, rows=3),
         "back": slider("words from the end", 0, 30, back),
-        "sharpness": slider("sharpness", 0, 30, 8),
+        "sharpness": slider("inverse temperature", 0, 30, 8),
     }
     return Explorer(draw, controls)
 
