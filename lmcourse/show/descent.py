@@ -1,4 +1,4 @@
-"""Pictures of optimisation: walks on a curve, walks on a contour map, and decision boundaries."""
+"""Pictures of optimisation: slopes, paths on a curve or a contour map, and decision boundaries."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -9,6 +9,7 @@ from matplotlib.colors import LinearSegmentedColormap, ListedColormap
 from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
+from lmcourse.errors import bad_argument
 from lmcourse.optimize import Floats, Trace
 from lmcourse.show.charts import label_axes
 from lmcourse.show.style import GREY, INDIGO, INK, ROSE, SAND, TEAL, WINE, Picture, colors
@@ -31,7 +32,7 @@ def descent_on_curve(
     alt: str,
     title: str = "",
 ) -> Picture:
-    """A function of one variable, with an arrow for each step of `trace`."""
+    """A function of one variable, with the points of `trace` joined in order."""
 
     def draw(ax: Axes) -> None:
         xs = np.linspace(*xlim, 400)
@@ -81,6 +82,56 @@ def descent_on_contours(
     return Picture((draw,), alt, (6.5, 4.6))
 
 
+def directional_slopes(
+    function: Callable[[Floats], float],
+    point: ArrayLike,
+    directions: ArrayLike,
+    slopes: Sequence[float],
+    *,
+    alt: str,
+) -> Picture:
+    """Arrows from a point of a contour map, one for each of (n, 2) `directions`, with its slope.
+
+    The arrows with the highest and the lowest slope are named. The thick contour is the point's.
+
+    >>> directional_slopes(lambda p: p @ p, [1, 0], [[1, 0], [-1, 0]], [2, -2], alt="Two.")
+    <Figure: Two.>
+    """
+    here, arrows = np.asarray(point, dtype=float), np.asarray(directions, dtype=float)
+    if not len(slopes) or arrows.shape != (len(slopes), 2):
+        raise bad_argument("directions", "must have a row of two numbers for each of `slopes`.")
+    names = {int(np.argmax(slopes)): "steepest up", int(np.argmin(slopes)): "steepest down"}
+
+    def draw(ax: Axes) -> None:
+        xs, ys = here[0] + np.linspace(-3.2, 3.2, 80), here[1] + np.linspace(-1.7, 1.7, 50)
+        heights = np.array([[function(np.array([x, y])) for x in xs] for y in ys])
+        levels = heights.min() + np.ptp(heights) * np.linspace(0, 1, 12)[1:] ** 2
+        ax.contour(xs, ys, heights, levels, colors="#DDDDDD", linewidths=1, linestyles="solid")
+        ax.contour(xs, ys, heights, [function(here)], colors=SAND, linewidths=2.5)
+        for i, (u, slope) in enumerate(zip(arrows, slopes, strict=True)):
+            level = abs(slope) < 0.005
+            color = GREY if level else WINE if slope > 0 else INDIGO
+            shaft = {"arrowstyle": "-|>", "color": color, "linewidth": 4 if i in names else 1.5}
+            ax.annotate("", tuple(here + u), tuple(here), arrowprops=shaft)
+            number = "0" if level else f"{slope:+.2f}"
+            across, up = np.sign(u.round(1)).astype(int)
+            ax.text(
+                *(here + 1.05 * u),
+                f"{number}, {names[i]}" if i in names else number,
+                ha=("center", "left", "right")[across],
+                va=("center", "bottom", "top")[up],
+                color=color,
+                size=14,
+                weight="bold" if i in names else "normal",
+                bbox={"facecolor": "white", "edgecolor": "none", "pad": 1.5},
+            )
+        ax.plot(*here, "o", color=INK, markersize=9, zorder=4)
+        ax.set_aspect("equal")
+        label_axes(ax, r"$\theta_1$", r"$\theta_2$", "")
+
+    return Picture((draw,), alt, (8.6, 4.6))
+
+
 def outcome_map(
     starts: Floats, step_sizes: Floats, outcomes: Sequence[Sequence[str]], *, alt: str
 ) -> Picture:
@@ -91,7 +142,7 @@ def outcome_map(
         codes = [[names.index(outcome) for outcome in row] for row in outcomes]
         shades = ListedColormap(list(OUTCOME_COLORS.values()))
         ax.pcolormesh(starts, step_sizes, codes, cmap=shades, vmin=-0.5, vmax=len(names) - 0.5)
-        label_axes(ax, "start", "step size", "")
+        label_axes(ax, "start", "step size η", "")
         keys = [Patch(color=color, label=name) for name, color in OUTCOME_COLORS.items()]
         ax.legend(handles=keys, loc="upper left", bbox_to_anchor=(1, 1))
 
