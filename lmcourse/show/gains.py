@@ -9,12 +9,18 @@ from lmcourse.show.style import GREY, INDIGO, INK, ROSE, TEAL, Picture, literal,
 
 
 def ladder(
-    values: Mapping[str, float], *, xlabel: str, alt: str, levels: Mapping[str, float] | None = None
+    values: Mapping[str, float],
+    *,
+    xlabel: str,
+    alt: str,
+    levels: Mapping[str, float] | None = None,
+    from_first: bool = False,
 ) -> Picture:
     """A dot for each value from the top down, with a bar from the value before it.
 
     Lower is better, so a bar to the right has the colour of a loss. `levels` are labelled
-    upright lines.
+    upright lines. With `from_first` every bar starts at the first value, as in an ablation, where
+    each row is one change to the same model.
     """
     scores = list(values.values())
 
@@ -25,7 +31,7 @@ def ladder(
             ax.text(level, -0.75, literal(label), color=color, ha="center", va="bottom")
         ax.plot(scores, range(len(scores)), "o", color=INDIGO, markersize=10, zorder=3)
         for row, score in enumerate(scores):
-            before = scores[max(row - 1, 0)]
+            before = scores[0 if from_first else max(row - 1, 0)]
             if row:
                 color = TEAL if score < before else ROSE
                 ax.vlines(before, row - 1, row, color="#BBBBBB", linewidth=1.2)

@@ -1,15 +1,15 @@
 """Drawings of computation graphs."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 
-from lmcourse.autodiff import Tensor
-from lmcourse.errors import CourseError
-from lmcourse.show.boxes import COMPUTED, LEARNED, RESULT, Arrow, Box, diagram
-from lmcourse.show.style import GREY, INDIGO, ROSE, Picture, literal
+from lmcourse.autodiff import Rule, Tensor
+from lmcourse.errors import CourseError, bad_argument
+from lmcourse.show.boxes import BARE, COMPUTED, LEARNED, RESULT, Arrow, Box, diagram
+from lmcourse.show.style import GREY, INDIGO, WINE, Picture, literal
 
 _MOST_NODES = 40
 _FOCUS = "#FFE9A8"
@@ -22,8 +22,13 @@ def graph(
     values: Collection[Tensor] | None = None,
     gradients: Collection[Tensor] | None = None,
     focus: Tensor | None = None,
+    products: bool = False,
 ) -> Picture:
     """The graph that computed `result`. Each node shows its value or shape, and any gradient.
+
+    An arrow points forward until a gradient has come back along it, and then it points backward.
+    With `products`, a backward arrow between two single numbers shows what it brings: the gradient
+    at its tail times the local derivative.
 
     To show a pass part-way, name the nodes whose `values` and `gradients` are known so far.
     `focus` is highlighted, with the arrows along which its latest number came.
@@ -40,7 +45,7 @@ def graph(
     for node in nodes:
         columns[column[node]].append(node)
 
-    step = min(1.9, 10.4 / len(columns))
+    step = min(2.6 if products else 1.9, 10.4 / len(columns))
     boxes: dict[object, Box] = {}
     for x, members in columns.items():
         for i, node in enumerate(members):
@@ -50,16 +55,54 @@ def graph(
             boxes[node] = Box(step * x, height, label, _FOCUS if node is focus else fill)
     arrows = []
     for node in nodes:
-        for source, _ in node.inputs:
+        for source, rule in node.inputs:
             span = column[node] - column[source]
             side = 1 if boxes[source].y <= boxes[node].y else -1
-            bend = 0 if span == 1 else side * 0.75 / span
-            if gradients and source is focus:
-                arrows.append(Arrow(node, source, bend=-bend, color=ROSE))
+            bend = 0 if span == 1 else side * (0.55 if products else 0.75) / span
+            if source.grad is not None and (gradients is None or source in gradients):
+                text = _product(node, rule) if products and not (node.shape or source.shape) else ""
+                color = WINE if focus is None or source is focus else GREY
+                arrows.append(Arrow(node, source, text, -bend, color))
             else:
                 lit = node is focus and not gradients
                 arrows.append(Arrow(source, node, bend=bend, color=INDIGO if lit else GREY))
     return diagram(boxes, arrows, alt=alt, margin=(0.7, 0.55), font_size=12 if step > 1.4 else 11)
+
+
+def lookup_gradient(words: Sequence[str], gradients: Sequence[float], *, alt: str) -> Picture:
+    """The backward pass of a lookup, in a table with one number for each word.
+
+    Each of `words` was looked up, and its copy has one of the `gradients`. An arrow takes that
+    gradient back to the word's row, which shows the sum.
+
+    >>> lookup_gradient(["the", "dog", "the"], [1, 2, 3], alt="The gets 4.")
+    <Figure: The gets 4.>
+    """
+    if not len(words) or len(words) != len(gradients):
+        raise bad_argument("gradients", "must have one number for each of one or more words.")
+    received = defaultdict(list)
+    for word, gradient in zip(words, gradients, strict=True):
+        received[word].append(gradient)
+    boxes: dict[object, Box] = {
+        ("heading", "E"): Box(0, 0.6, "rows of $E$", BARE),
+        ("heading", "C"): Box(4.6, 0.6, "their copies in $C$", BARE),
+    }
+    for row, (word, terms) in enumerate(received.items()):
+        added = f"{' + '.join(map(amount, terms))} = " if len(terms) > 1 else ""
+        label = f"{literal(word, 16)}:  grad {added}{amount(sum(terms))}"
+        boxes[word] = Box(0, -0.6 * row, label, LEARNED)
+    arrows = []
+    for place, (word, gradient) in enumerate(zip(words, gradients, strict=True)):
+        boxes[place] = Box(4.6, -0.6 * place, f"{literal(word, 16)}:  grad {amount(gradient)}")
+        arrows.append(Arrow(place, word, color=WINE if len(received[word]) > 1 else GREY))
+    return diagram(boxes, arrows, alt=alt, margin=(1.5, 0.35), font_size=14)
+
+
+def _product(node: Tensor, rule: Rule) -> str:
+    if node.grad is None:
+        return ""
+    local = rule(np.ones(()))
+    return f"{amount(node.grad)} × {amount(local)} = {amount(node.grad * local)}"
 
 
 def _label(node: Tensor, value: bool, gradient: bool) -> str:

@@ -22,7 +22,7 @@ _OUTCOMES = {
     "converged": "It has converged, to x = {:.5f}.",
     "still moving": "It is still moving, at x = {:.5g}, and has not yet settled.",
     "oscillating": "It is oscillating: each step undoes the last, and they hardly shrink.",
-    "ran away": "It ran away: it passed the peak, and each step was longer than the last.",
+    "ran away": "It ran away, or diverged: it passed the local maximum, and its steps kept growing.",
 }
 
 
@@ -35,7 +35,7 @@ def descent(function: Callable[[Any], Any], derivative: Callable[[Any], Any]) ->
         caption = _OUTCOMES[trace.outcome].format(trace.final)
         if trace.outcome == "still moving" and not view[0] < trace.final < view[1]:
             caption = f"It has left the picture, and is at x = {trace.final:.3g}. Try more steps."
-        alt = f"Descent from {start:g} with step size {step_size:g}: {trace.outcome}."
+        alt = f"Descent from {start:g} with learning rate {step_size:g}: {trace.outcome}."
         return side_by_side(
             descent_on_curve(
                 function, trace, xlim=view, ylim=(-8, 16), title=f"η = {step_size:.2f}", alt=alt
@@ -51,7 +51,7 @@ def descent(function: Callable[[Any], Any], derivative: Callable[[Any], Any]) ->
 
     controls = {
         "start": slider("start", -2.5, 2, 1, 0.05),
-        "step_size": slider("step size η", 0.01, 0.7, 0.3, 0.01),
+        "step_size": slider("learning rate η", 0.01, 0.7, 0.3, 0.01),
         "steps": slider("steps", 0, 100, 40),
     }
     return Explorer(draw, controls)
@@ -134,11 +134,11 @@ def _loss_and_gradient(
     """Written out, since at this size torch would be mostly overhead."""
     w, b, v, c = _unpack(theta, width)
     h = np.tanh(points @ w + b) if width else points
-    scores = h @ v + c
-    error = (expit(scores) - labels) / len(points)
+    logits = h @ v + c
+    error = (expit(logits) - labels) / len(points)
     inner = (np.outer(error, v) * (1 - h**2))[:, :width]
     parts = [(points.T @ inner).ravel(), inner.sum(axis=0), error @ h, [error.sum()]]
-    return float((np.logaddexp(0, scores) - labels * scores).mean()), np.concatenate(parts)
+    return float((np.logaddexp(0, logits) - labels * logits).mean()), np.concatenate(parts)
 
 
 def _train(points: Floats, labels: Any, width: int, seed: int) -> tuple[list[Floats], list[float]]:
@@ -205,13 +205,13 @@ def _forward(node: Tensor) -> str:
 def _backward(node: Tensor, nodes: list[Tensor]) -> str:
     uses = [(user, rule) for user in nodes[::-1] for source, rule in user.inputs if source is node]
     if not uses:
-        return f"Backward: {node.name} changes one for one with itself, so its gradient is 1."
+        return f"Backward: {node.name} is the result. Its derivative with respect to itself is 1."
     terms = (
         f"{amount(user.grad)} × {amount(rule(np.ones(())))} (from {user.name})"
         for user, rule in uses
     )
     return (
-        f"Backward: {node.name} gets each user's gradient times the local derivative: "
+        f"Backward: {node.name} adds up gradient × local derivative, over the nodes that use it: "
         f"{' + '.join(terms)} = {amount(node.grad)}."
     )
 
@@ -244,7 +244,7 @@ def gradient_flow() -> Explorer:
         if cell == "Elman":
             caption += " An Elman cell has no gate, so the bias does nothing."
         else:
-            title += f", keep bias {bias:.1f}"
+            title += f", {'forget' if cell == 'LSTM' else 'update'}-gate bias {bias:.1f}"
         return replace(
             lines(
                 {cell: (np.arange(steps), flow)},
@@ -262,6 +262,6 @@ def gradient_flow() -> Explorer:
     controls = {
         "cell": choice("cell", names, "Elman"),
         "scale": slider("scale of U", 0.1, 6, 1, 0.1),
-        "bias": slider("keep-gate bias", -2, 6, 1, 0.5),
+        "bias": slider("forget-gate bias", -2, 6, 1, 0.5),
     }
     return Explorer(draw, controls)
