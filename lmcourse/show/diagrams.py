@@ -1,10 +1,11 @@
 """Diagrams of the course and of its models."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 
 from lmcourse.show.boxes import BARE, COMPUTED, GIVEN, LEARNED, RESULT, Arrow, Box, diagram
-from lmcourse.show.style import ROSE, Picture, literal
+from lmcourse.show.style import ROSE, WINE, Picture, literal
 from lmcourse.text.vocab import START, STOP
 
 
@@ -63,7 +64,7 @@ def sentence_tree(
 
 
 def window_network(words: Sequence[str], stages: Sequence[tuple[str, str]], *, alt: str) -> Picture:
-    """Words looked up in E and joined, then each stage: (what the arrow does, what comes out)."""
+    """Embeddings, concatenated, and then each stage: (what the arrow does, what comes out)."""
     boxes: dict[object, Box] = {}
     arrows = []
     for i, word in enumerate(words):
@@ -98,35 +99,50 @@ def unrolled(words: Sequence[str], *, alt: str) -> Picture:
     return diagram(boxes, arrows, alt=alt, margin=(0.7, 0.3))
 
 
-def lstm_cell() -> Picture:
-    """One step of an LSTM."""
+def lstm_cell(
+    *,
+    c: float = 0.8,
+    forget: float = 0.9,
+    write: float = 0.2,
+    candidate: float = -0.5,
+    reveal: float = 0.7,
+) -> Picture:
+    """One step of one unit of an LSTM, worked out from its old cell state `c`.
+
+    `forget`, `write` and `reveal` are the forget, input and output gates.
+    """
+
+    def number(value: float) -> str:
+        return f"{value:z.2f}".replace("-", "−")
+
+    kept, written = forget * c, write * candidate
+    new_c = kept + written
+    h = reveal * math.tanh(new_c)
     boxes: dict[object, Box] = {
-        "c in": Box(0, 2.8, "$c_{t-1}$", GIVEN),
-        "keep": Box(1.6, 2.8, "×"),
-        "add": Box(4.0, 2.8, "+"),
-        "c": Box(6.6, 2.8, "$c_t$", RESULT),
-        "write": Box(4.0, 2.0, "×"),
-        "read": Box(6.6, 1.75, "×"),
-        "h": Box(7.9, 1.75, "$h_t$", RESULT),
-        "f": Box(1.6, 1.0, "forget\ngate $f_t$", LEARNED),
-        "i": Box(3.25, 1.0, "input\ngate $i_t$", LEARNED),
-        "g": Box(4.75, 1.0, "candidate\n$g_t$", LEARNED),
-        "o": Box(6.6, 0.85, "output\ngate $o_t$", LEARNED),
-        "in": Box(4.0, -0.2, "$h_{t-1}$ and the word's vector $e_t$", GIVEN),
+        "c in": Box(0, 2.2, f"old cell state\n$c_{{t-1}}$ = {number(c)}", GIVEN),
+        "keep": Box(1.6, 2.2, "×"),
+        "add": Box(4.2, 2.2, "+"),
+        "c": Box(6.9, 2.2, f"new cell state\n$c_t$ = {number(new_c)}", RESULT),
+        "write": Box(4.2, 0.95, "×"),
+        "read": Box(6.9, 0.95, "×"),
+        "h": Box(8.6, 0.95, f"hidden state\n$h_t$ = {number(h)}", RESULT),
+        "f": Box(1.6, 0, f"forget gate\n$f_t$ = {number(forget)}", LEARNED),
+        "i": Box(3.4, 0, f"input gate\n$i_t$ = {number(write)}", LEARNED),
+        "g": Box(5.0, 0, f"candidate\n$g_t$ = {number(candidate)}", LEARNED),
+        "o": Box(6.9, 0, f"output gate\n$o_t$ = {number(reveal)}", LEARNED),
     }
-    plain = [
-        ("f", "keep"),
-        ("i", "write"),
-        ("g", "write"),
-        ("write", "add"),
-        ("o", "read"),
-        ("read", "h"),
+    plain = [("f", "keep"), ("i", "write"), ("g", "write"), ("o", "read"), ("read", "h")]
+    arrows = [
+        *(Arrow(*ends) for ends in plain),
+        Arrow("c in", "keep", color=WINE),
+        Arrow("keep", "add", f"keep {number(kept)}", color=WINE),
+        Arrow("add", "c", color=WINE),
+        Arrow("write", "add", f"write {number(written)}"),
+        Arrow("c", "read", f"tanh: {number(math.tanh(new_c))}"),
     ]
-    arrows = [Arrow(*ends) for ends in plain] + [Arrow("in", gate) for gate in "figo"]
-    arrows += [Arrow(*ends, color=ROSE) for ends in pairwise(["c in", "keep", "add", "c"])]
-    arrows.append(Arrow("c", "read", "tanh"))
     alt = (
-        "One LSTM step. The memory c runs along the top, where it is multiplied by the forget gate "
-        "and has the gated candidate added to it. The output gate then reads it into the state h."
+        f"One LSTM unit. The forget gate keeps {number(kept)} of a cell state of {number(c)}, and "
+        f"the input gate writes {number(written)}, which makes {number(new_c)}. The output gate "
+        f"turns that into a hidden state of {number(h)}."
     )
-    return diagram(boxes, arrows, alt=alt, margin=(0.5, 0.35))
+    return diagram(boxes, arrows, alt=alt, margin=(0.8, 0.4))

@@ -22,7 +22,7 @@ _SAMPLED = 20
 
 
 def neighbors(vectors: WordVectors, word: str = "france") -> Explorer:
-    """The words whose vectors are nearest to that of a word that you type."""
+    """The words whose embeddings are nearest to that of a word that you type."""
 
     def draw(typed: str, count: int) -> Picture:
         query = typed.strip()
@@ -31,7 +31,7 @@ def neighbors(vectors: WordVectors, word: str = "france") -> Explorer:
         found = dict(vectors.neighbors(query, count))
         picture = ranking(
             found,
-            xlabel="cosine",
+            xlabel="cosine similarity",
             title=f"nearest to {literal(query)}",
             format="{:.2f}",
             upto=1.08,
