@@ -17,7 +17,7 @@ from lmcourse.show.style import GREY, INDIGO, INK, MODEL_COLORS, WINE, Picture, 
 
 _WIDTH = 12.0  # Inches, which are also the units across both figures.
 _WORD_COLORS = (INDIGO, "#117733")
-_KEPT, _HANDED, _FLOW, _WEIGHT = "#DDDDDD", "#F5CE7A", "#FCF0D6", "#9F97D1"
+_KEPT, _BACKOFF, _FLOW, _WEIGHT = "#DDDDDD", "#F5CE7A", "#FCF0D6", "#9F97D1"
 _BAR_LEFT, _BAR_WIDTH, _BAR_HEIGHT = 1.75, 6.8, 0.5
 _TERMS_RIGHT = (10.25, 11.98)  # Where each word's column of terms ends.
 
@@ -30,26 +30,25 @@ def handed_down(
     vocabulary_size: int,
     alt: str,
 ) -> Picture:
-    """Probability handed from a context to ever shorter ones, and how one or two words' adds up.
+    """A context backing off to ever shorter ones, and the terms of one or two words' probability.
 
-    `kept[i]` gives the share that each word keeps of whatever reaches `context[i:]`, so the last
-    is for the empty context. The rest is handed down, and in the end is shared evenly.
+    `kept[i]` gives the probability that each word keeps after `context[i:]`, so the last is for
+    the empty context. The rest of 1 is that context's back-off weight. After the empty context
+    comes the uniform distribution.
 
     >>> kept = [{"cat": 0.5}, {"cat": 0.25, "dog": 0.25}]
-    >>> handed_down(["the"], kept, ["cat"], vocabulary_size=5, alt="Half is handed down.")
-    <Figure: Half is handed down.>
+    >>> handed_down(["the"], kept, ["cat"], vocabulary_size=5, alt="Both weights are 0.5.")
+    <Figure: Both weights are 0.5.>
     """
     if len(kept) != len(context) + 1:
         raise bad_argument("kept", "needs an entry for each length of context, down to 0.")
     if any(sum(row.values()) > 1 + 1e-9 or min(row.values(), default=0) < 0 for row in kept):
-        raise bad_argument(
-            "kept", "must hold shares that are not negative and add up to 1 or less."
-        )
+        raise bad_argument("kept", "must hold probabilities that add up to 1 or less.")
     if not 1 <= len(words) <= len(_WORD_COLORS):
         raise bad_argument("words", "must be a list of one or two words.")
     colors = dict(zip(words, _WORD_COLORS, strict=False))
-    rests = [max(1 - sum(row.values()), 0) for row in kept]
-    arriving = np.cumprod([1, *rests])
+    backoffs = [max(1 - sum(row.values()), 0) for row in kept]
+    arriving = np.cumprod([1, *backoffs])
     names = [" ".join(context[i:]) or "no context" for i in range(len(kept))]
     names = [name if len(name) <= 16 else f"…{name[-15:]}" for name in names]
     last = len(kept)
@@ -59,37 +58,37 @@ def handed_down(
         _write(ax, _BAR_LEFT - 0.12, -0.65, "context", ha="right", color=GREY)
         _write(
             ax,
-            _BAR_LEFT + 0.2,
+            _BAR_LEFT + 0.3,
             -0.65,
-            "kept by the words seen, after the discount",
+            "probability kept by the words seen",
             ha="left",
             color=GREY,
         )
-        _write(ax, _BAR_LEFT + _BAR_WIDTH, -0.65, "handed down", ha="right", color="#9A6700")
+        _write(ax, _BAR_LEFT + _BAR_WIDTH, -0.65, "back-off weight", ha="right", color="#9A6700")
         for i, (name, row) in enumerate(zip(names, kept, strict=True)):
             style = "italic" if i < len(context) else "normal"
             _write(ax, _BAR_LEFT - 0.12, i, literal(name), ha="right", style=style, size=15)
-            _draw_shares(ax, i, row, rests[i], colors)
-            _draw_flow(ax, i, rests[i], arriving[i + 1])
+            _draw_context(ax, i, row, backoffs[i], colors)
+            _draw_flow(ax, i, backoffs[i], arriving[i + 1])
         _write(ax, _BAR_LEFT - 0.12, last, "uniform", ha="right", size=15)
         ax.barh(last, 1, _BAR_HEIGHT, color=_KEPT, transform=_scale(ax, _BAR_LEFT, _BAR_WIDTH))
-        _write(ax, _BAR_LEFT + _BAR_WIDTH / 2, last, f"all {vocabulary_size:,} words alike")
+        _write(ax, _BAR_LEFT + _BAR_WIDTH / 2, last, f"the same for all {vocabulary_size:,} words")
         for word, right in zip(words, _TERMS_RIGHT, strict=False):
-            shares = [*(row.get(word, 0) for row in kept), 1 / vocabulary_size]
-            _draw_terms(ax, right, word, arriving.tolist(), shares, colors[word])
+            probs = [*(row.get(word, 0) for row in kept), 1 / vocabulary_size]
+            _draw_terms(ax, right, word, arriving.tolist(), probs, colors[word])
         _write(ax, _BAR_LEFT + _BAR_WIDTH, last + 0.85, "probability", ha="right", weight="bold")
 
     return Picture((draw,), alt, (_WIDTH, 1.5 + 0.84 * last))
 
 
-def _draw_shares(
-    ax: Axes, row: int, kept: Mapping[str, float], rest: float, colors: Mapping[str, str]
+def _draw_context(
+    ax: Axes, row: int, kept: Mapping[str, float], backoff: float, colors: Mapping[str, str]
 ) -> None:
-    """One context's bar: the chosen words, any others whose names fit, and what is left."""
+    """One context's bar: the chosen words, any others whose names fit, its back-off weight."""
 
-    def fits(label: str, share: float) -> bool:
+    def fits(label: str, prob: float) -> bool:
         points = TextPath((0, 0), literal(f"{label}|"), size=13).get_extents().width
-        return share * _BAR_WIDTH > max(points / 72, 0.3)
+        return prob * _BAR_WIDTH > max(points / 72, 0.3)
 
     parts = [(word, kept[word], color) for word, color in colors.items() if word in kept]
     others = sorted(kept.keys() - colors.keys(), key=lambda word: (-kept[word], word))
@@ -97,47 +96,47 @@ def _draw_shares(
         word = others.pop(0)
         parts.append((word, kept[word], _KEPT))
     if others:
-        share = sum(kept[word] for word in others)
+        prob = sum(kept[word] for word in others)
         label = f"{len(others):,} more"
-        parts.append((label if fits(label, share) else f"+{len(others):,}", share, _KEPT))
-    parts.append((percent(rest), rest, _HANDED))
-    _, shares, fills = zip(*parts, strict=True)
-    lefts, scale = np.cumsum([0, *shares[:-1]]), _scale(ax, _BAR_LEFT, _BAR_WIDTH)
-    ax.barh([row] * len(parts), shares, _BAR_HEIGHT, lefts, color=fills, transform=scale)
-    for (label, share, fill), left in zip(parts, lefts, strict=True):
+        parts.append((label if fits(label, prob) else f"+{len(others):,}", prob, _KEPT))
+    parts.append((percent(backoff), backoff, _BACKOFF))
+    _, probs, fills = zip(*parts, strict=True)
+    lefts, scale = np.cumsum([0, *probs[:-1]]), _scale(ax, _BAR_LEFT, _BAR_WIDTH)
+    ax.barh([row] * len(parts), probs, _BAR_HEIGHT, lefts, color=fills, transform=scale)
+    for (label, prob, fill), left in zip(parts, lefts, strict=True):
         if fill == _KEPT:  # A chosen word's sliver would be lost under a border.
-            edge = _BAR_LEFT + _BAR_WIDTH * (left + share)
+            edge = _BAR_LEFT + _BAR_WIDTH * (left + prob)
             ax.vlines(edge, row - _BAR_HEIGHT / 2, row + _BAR_HEIGHT / 2, "white", linewidth=1.5)
-        if fits(label, share):
-            ink = INK if fill in (_KEPT, _HANDED) else "white"
-            middle = _BAR_LEFT + _BAR_WIDTH * (left + share / 2)
+        if fits(label, prob):
+            ink = INK if fill in (_KEPT, _BACKOFF) else "white"
+            middle = _BAR_LEFT + _BAR_WIDTH * (left + prob / 2)
             _write(ax, middle, row, literal(label), color=ink, size=13)
 
 
-def _draw_flow(ax: Axes, row: int, rest: float, amount: float) -> None:
-    """The remainder of one bar, widening to become the whole of the next."""
+def _draw_flow(ax: Axes, row: int, backoff: float, amount: float) -> None:
+    """The back-off weight of one bar, widening to become the whole of the next."""
     t = np.linspace(0, 1, 40)
     down = row + _BAR_HEIGHT / 2 + t * (1 - _BAR_HEIGHT)
-    left, right = _BAR_LEFT + _BAR_WIDTH * (1 - rest) * (1 - t), _BAR_LEFT + _BAR_WIDTH
+    left, right = _BAR_LEFT + _BAR_WIDTH * (1 - backoff) * (1 - t), _BAR_LEFT + _BAR_WIDTH
     ax.fill([*left, right, right], [*down, down[-1], down[0]], color=_FLOW, linewidth=0, zorder=0)
-    ax.fill(left, down, fill=False, closed=False, edgecolor=_HANDED, zorder=0)
-    _write(ax, right - 0.06, row + 0.52, f"↓ {_small(amount, 3)} of the whole", ha="right", size=13)
+    ax.fill(left, down, fill=False, closed=False, edgecolor=_BACKOFF, zorder=0)
+    _write(ax, right - 0.06, row + 0.52, f"↓ probability {_small(amount, 3)}", ha="right", size=13)
 
 
 def _draw_terms(
-    ax: Axes, right: float, word: str, arriving: list[float], shares: list[float], color: str
+    ax: Axes, right: float, word: str, arriving: list[float], probs: list[float], color: str
 ) -> None:
-    """One word's column: at each context, what arrives times the word's share, and the total."""
-    terms = [amount * share for amount, share in zip(arriving, shares, strict=True)]
+    """One word's column: at each context, what arrives times what it keeps, and the total."""
+    terms = [amount * prob for amount, prob in zip(arriving, probs, strict=True)]
     look: dict[str, Any] = {"ha": "right", "color": color}
     _write(ax, right, -0.65, literal(word, 11), weight="bold", size=16, **look)
-    for row, (amount, share, term) in enumerate(zip(arriving, shares, terms, strict=True)):
+    for row, (amount, prob, term) in enumerate(zip(arriving, probs, terms, strict=True)):
         if term >= 0.0005:
-            product = f"{_small(amount, 3)} × {_small(share, 3)}"
+            product = f"{_small(amount, 3)} × {_small(prob, 3)}"
             _write(ax, right, row - 0.2, product, ha="right", color=GREY, size=13)
             _write(ax, right, row + 0.17, f"{'+ ' if row else ''}{term:.3f}", size=16, **look)
         else:
-            _write(ax, right, row, "+ a trace" if share else "not seen", ha="right", color=GREY)
+            _write(ax, right, row, "+ almost 0" if prob else "not seen", ha="right", color=GREY)
     ax.hlines(len(terms) - 0.52, right - 1.4, right, INK, linewidth=1.2)
     _write(ax, right, len(terms) - 0.15, _small(sum(terms), 3), weight="bold", size=16, **look)
 

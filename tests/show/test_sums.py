@@ -6,7 +6,7 @@ import lmcourse as lm
 from lmcourse import show
 from lmcourse.show.contents import contents
 
-# 0.4 is handed down, then half of that, and then a fifth: 0.04 reaches the uniform distribution.
+# The back-off weights are 0.4, 0.5 and 0.2, so 0.04 reaches the uniform distribution.
 KEPT = [{"cat": 0.6}, {"cat": 0.2, "dog": 0.3}, {"the": 0.5, "dog": 0.2, "cat": 0.1}]
 WEIGHTS = {"cat": [2.0, -0.5], "dog": [None, 1.0], "the": [None, None]}
 Z = math.exp(1.5) + math.exp(1) + 2  # A fourth word, which is not drawn, scores 0.
@@ -31,7 +31,7 @@ def words_of(picture):
     return " | ".join(text.get_text() for text in picture.figure.axes[0].texts)
 
 
-def test_each_bar_holds_the_chosen_words_then_the_others_then_what_is_handed_down():
+def test_each_bar_holds_the_chosen_words_then_the_others_then_the_backoff_weight():
     assert series(chain()) == [[0.6, 0.4], [0.2, 0.3, 0.5], [0.1, 0.2, 0.5, 0.2], [1]]
     assert [bar.get_x() for bar in chain().figure.axes[0].containers[1]] == [0, 0.2, 0.5]
 
@@ -44,10 +44,10 @@ def test_a_words_terms_add_up_to_its_probability():
     assert f"dog | {dog} | 0.040 × 0.250 | + 0.010 | 0.170" in said
 
 
-def test_an_unseen_context_hands_everything_down_and_an_unseen_word_gets_something():
+def test_an_unseen_context_has_backoff_weight_1_and_an_unseen_word_gets_something():
     picture = show.handed_down(["a"], [{}, {"b": 0.9}], ["z"], vocabulary_size=4000, alt="A test.")
     assert series(picture) == [[1], [0.9, 0.1], [1]]
-    assert "z | not seen | not seen | + a trace | 0.000025" in words_of(picture)
+    assert "z | not seen | not seen | + almost 0 | 0.000025" in words_of(picture)
 
 
 def test_words_too_narrow_to_name_are_drawn_as_one():

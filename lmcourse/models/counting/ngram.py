@@ -26,25 +26,27 @@ SMOOTHINGS = ("kneser-ney", "interpolated", "add-k", "mle")
 class NGramLM(LanguageModel):
     """A model that counts what followed the last `order` - 1 words.
 
-    A context x gives each word seen after it a share of the probability, and hands what is left
-    over to the model that sees one word less. Below the empty context lies the uniform model::
+    Each word that was seen after a context x keeps some probability. The rest, the context's
+    back-off weight, goes to the model that sees x without its oldest word. After the empty context
+    comes the uniform distribution::
 
-        q(y | x) = share(x, y) + leftover(x) q(y | shorter x)
+        q(y | x) = kept(x, y) + backoff(x) q(y | shorter x)
 
-                        share(x, y)                    leftover(x)
+                        kept(x, y)                     backoff(x)
         add-k           c(x, y) / (c(x) + k |V|)       k |V| / (c(x) + k |V|), spread evenly
         interpolated    weight c(x, y) / c(x)          1 - weight
         Kneser-Ney      (c(x, y) - discount) / c(x)    the sum of the discounts / c(x)
 
-    Here c is a count. In Kneser-Ney's lower orders it counts the different words that come before
-    an n-gram. MLE is add-k with k = 0. An unseen context has no shares, and leaves everything over.
+    Here c is a count. In Kneser-Ney's lower orders it is the continuation count: the number of
+    different words seen before an n-gram. MLE is add-k with k = 0. A context that was never seen
+    has back-off weight 1.
 
     Args:
         order: n, the length of the longest n-grams.
         smoothing: "kneser-ney" (modified, interpolated), "interpolated", "add-k" or "mle".
         k: what "add-k" adds to each count.
         weights: for "interpolated", the weight that each order from 1 up gives its own counts.
-            With None they are fitted on validation text, apart for rare and common contexts.
+            With None they are fitted on validation text, separately for rare and common contexts.
 
     >>> corpus = Corpus.from_sentences([["a", "b"], ["a", "c"]])
     >>> NGramLM(order=2, smoothing="mle").fit(corpus).next_word_probs(["a"])
@@ -83,8 +85,8 @@ class NGramLM(LanguageModel):
                 tables, self.k if self.smoothing == "add-k" else 0, len(self.vocab)
             )
         self.levels = [
-            Level(table.contexts, table.grams, np.append(shares, 0.0), np.append(leftovers, 1.0))
-            for table, (shares, leftovers) in zip(tables, split, strict=True)
+            Level(table.contexts, table.grams, np.append(kept, 0.0), np.append(backoff, 1.0))
+            for table, (kept, backoff) in zip(tables, split, strict=True)
         ]
         return self
 
@@ -120,7 +122,7 @@ class NGramLM(LanguageModel):
 
     @property
     def n_parameters(self) -> int:
-        """The number of n-grams that hold a share of probability."""
+        """The number of n-grams that keep some probability."""
         self.require_fitted()
         return sum(int(np.count_nonzero(level.shares)) for level in self.levels)
 
@@ -162,11 +164,11 @@ class NGramLM(LanguageModel):
         model.chosen = given_settings(model)
         model.levels = [Level(**stored.under(n).arrays) for n in range(model.order)]
         require(len(stored.arrays) == len(Level._fields) * model.order)
-        for contexts, grams, shares, leftovers in model.levels:
+        for contexts, grams, kept, backoff in model.levels:
             require(are_keys(contexts) and are_keys(grams, len(contexts) * size))
-            require((shares.shape, leftovers.shape) == ((len(grams) + 1,), (len(contexts) + 1,)))
-            totals = np.bincount(grams // size, shares[:-1], len(contexts)) + leftovers[:-1]
-            require(are_finite(shares, leftovers) and np.allclose(totals, 1))
+            require((kept.shape, backoff.shape) == ((len(grams) + 1,), (len(contexts) + 1,)))
+            totals = np.bincount(grams // size, kept[:-1], len(contexts)) + backoff[:-1]
+            require(are_finite(kept, backoff) and np.allclose(totals, 1))
         # The start symbol's id is the size of the vocabulary that the counts were made with.
         require(model.order == 1 or model.levels[1].contexts[-1] == size)
         return model

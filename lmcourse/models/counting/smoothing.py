@@ -1,4 +1,4 @@
-"""Counting n-grams, and turning the counts into the shares and leftovers of `NGramLM`.
+"""Counting n-grams, and turning the counts into `NGramLM`'s probabilities and back-off weights.
 
 Each table is a sorted array of integers, searched by bisection.
 """
@@ -10,22 +10,22 @@ import numpy as np
 
 from lmcourse.models.events import Events, Floats, Ints, find
 
-Split = tuple[Floats, Floats]  # The share of each n-gram, and the leftover of each context.
+Split = tuple[Floats, Floats]  # What each n-gram keeps, and each context's back-off weight.
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
 
 
 class Level(NamedTuple):
     """The tables for one length of context.
 
-    A context is known by its index in `contexts`. Its key there joins the index of the context
-    one word shorter to the word that it adds, and an n-gram's key joins its context's index to y.
-    `shares` and `leftovers` have an extra last entry, which the index -1 of an unseen key finds.
+    A context is known by its index in `contexts`. Its key there combines the index of the context
+    one word shorter with the word that it adds. An n-gram's key combines its context's index and y.
+    The last two arrays have an extra last entry, which the index -1 of an unseen key finds.
     """
 
     contexts: Ints
     grams: Ints
-    shares: Floats
-    leftovers: Floats
+    shares: Floats  # The probability that each n-gram keeps. Saved files use these two names.
+    leftovers: Floats  # The back-off weight of each context.
 
 
 class Counts(NamedTuple):
@@ -83,7 +83,7 @@ def locate(contexts: list[Ints], events: Events) -> Iterator[Ints]:
 
 
 def add_k(tables: list[Counts], k: float, size: int) -> Iterator[Split]:
-    """The lower orders pass everything on, so the top one's leftover is spread evenly."""
+    """The lower orders have back-off weight 1, so the top order backs off to the uniform model."""
     *lower, top = tables
     for table in lower:
         yield np.zeros(len(table.grams)), np.ones(len(table.contexts))
@@ -92,7 +92,7 @@ def add_k(tables: list[Counts], k: float, size: int) -> Iterator[Split]:
 
 
 def interpolated(tables: list[Counts], weights: list[Floats]) -> Iterator[Split]:
-    """Each context gives its relative frequencies a weight, and leaves the rest over."""
+    """Each context gives its relative frequencies a weight, and backs off with the rest."""
     for table, weight in zip(tables, weights, strict=True):
         yield table.counts * (weight / table.by_context(table.counts))[table.context_of], 1 - weight
 
@@ -100,7 +100,7 @@ def interpolated(tables: list[Counts], weights: list[Floats]) -> Iterator[Split]
 def fit_weights(tables: list[Counts], valid: Events, rounds: int = 30) -> list[Floats]:
     """The interpolation weights that make `valid` likeliest, by expectation-maximisation.
 
-    Contexts whose counts are within a factor of two share a weight. Each round asks of every event
+    Contexts whose counts are within a factor of two have one weight. Each round asks of every event
     how likely it is that an order was reached, and that it then supplied the word; the new weight
     is the ratio of the two sums. One imaginary event on each side keeps it off 0 and 1.
     """
@@ -144,8 +144,8 @@ def kneser_ney(tables: list[Counts], positions: Ints, notes: list[str]) -> Itera
         # An n-gram with two start symbols repeats a shorter one, so it is not counted.
         counted = positions >= n - 2
         if n < len(tables):
-            # A lower order counts the distinct words that precede an n-gram: one event for each
-            # longer n-gram. Nothing precedes the start symbol, so there every event counts.
+            # A lower order has continuation counts, so it counts one event for each longer n-gram.
+            # Nothing precedes the start symbol, so an n-gram that begins there counts every event.
             longer = tables[n]
             one_event = np.empty(len(longer.grams), np.int64)
             one_event[longer.gram_of] = np.arange(len(positions))
@@ -163,5 +163,5 @@ def kneser_ney(tables: list[Counts], positions: Ints, notes: list[str]) -> Itera
         taken = np.array([0, *(found or FALLBACK_DISCOUNTS)])[np.minimum(counts, 3)]
         totals = table.by_context(counts)
         divisors = np.maximum(totals, 1)
-        leftovers = np.where(totals > 0, table.by_context(taken) / divisors, 1.0)
-        yield (counts - taken) / divisors[table.context_of], leftovers
+        backoff = np.where(totals > 0, table.by_context(taken) / divisors, 1.0)
+        yield (counts - taken) / divisors[table.context_of], backoff

@@ -72,7 +72,7 @@ def zipf(counts: Iterable[int]) -> Explorer:
     ranked = np.sort(np.fromiter(counts, float))[::-1]
     if len(ranked) < 2 or ranked[-1] <= 0:
         raise CourseError("Give the counts of two or more words, each above 0.")
-    shares, n = ranked / ranked.sum(), len(ranked)
+    probs, n = ranked / ranked.sum(), len(ranked)
     stops = [r for power in range(7) for m in (1, 2, 5) if (r := m * 10**power) < n] + [n]
     shown = np.unique(np.geomspace(1, n, 400).round().astype(int))
     early = np.arange(1, min(n, 40) + 1)
@@ -81,22 +81,22 @@ def zipf(counts: Iterable[int]) -> Explorer:
         first, last = ranks
         if first == last:
             raise CourseError("A line needs two points. Pull the two rank handles apart.")
-        x, y = np.log(np.arange(first, last + 1)), np.log(shares[first - 1 : last])
+        x, y = np.log(np.arange(first, last + 1)), np.log(probs[first - 1 : last])
         gaps = y + exponent * x  # The line's height is set so that these average 0.
         ends = np.array([1, n])
         return (
             lines(
                 {
-                    "corpus": (shown, shares[shown - 1]),
+                    "corpus": (shown, probs[shown - 1]),
                     f"power law, s = {exponent:.2f}": (ends, np.exp(gaps.mean()) / ends**exponent),
                     "halving law": (early, 0.5**early),
                 },
                 dots=["corpus"],
                 dashed=[f"power law, s = {exponent:.2f}", "halving law"],
                 xlabel="rank",
-                ylabel="share of tokens",
+                ylabel="relative frequency",
                 log="xy",
-                ylim=(shares[-1] / 3, 1),
+                ylim=(probs[-1] / 3, 1),
                 alt="Word frequencies on logarithmic axes, with a power law and the halving law.",
             )
             .then(lambda ax: ax.axvspan(first, last, color="#F3EFD8", zorder=0))
@@ -141,10 +141,8 @@ def smoothing(corpus: Corpus, word: str = "our") -> Explorer:
         unseen = unseen / unseen.sum()
         held_out = valid.targets[valid_before == x_id]
 
-        def perplexity(share: float) -> float:
-            return float(
-                np.exp(-log((1 - share) * seen[held_out] + share * unseen[held_out]).mean())
-            )
+        def perplexity(mass: float) -> float:
+            return float(np.exp(-log((1 - mass) * seen[held_out] + mass * unseen[held_out]).mean()))
 
         # The commonest seen words, and the unseen ones that validation text has most.
         new = np.where(counts, -1, np.bincount(held_out, minlength=size))
@@ -169,7 +167,7 @@ def smoothing(corpus: Corpus, word: str = "our") -> Explorer:
         if not len(held_out):
             return left.captioned(f"{summary} It is not in the validation text, so has no score.")
         grid = np.linspace(0.01, 0.99, 50)
-        curve: Floats = np.array([perplexity(share) for share in grid])
+        curve: Floats = np.array([perplexity(mass) for mass in grid])
         found = perplexity(moved)
 
         def point(ax: Axes) -> None:
@@ -177,11 +175,11 @@ def smoothing(corpus: Corpus, word: str = "our") -> Explorer:
 
         right = lines(
             {"perplexity": (grid, curve)},
-            xlabel="share moved to unseen words",
+            xlabel="probability moved to unseen words",
             ylabel="validation perplexity",
             title=f"{moved:.0%} moved, {way}",
             ylim=(0, 2.5 * curve.min()),
-            alt="Validation perplexity in this context, against the share moved.",
+            alt="Validation perplexity in this context, against the probability moved.",
         ).then(point)
         score = f"{found:,.1f}" if np.isfinite(found) else "infinite, as one has probability 0"
         return side_by_side(left, right).captioned(
@@ -190,7 +188,7 @@ def smoothing(corpus: Corpus, word: str = "our") -> Explorer:
 
     controls = {
         "typed": text("previous word", word),
-        "moved": slider("share moved", 0, 1, 0.05, 0.01),
-        "way": choice("shared out", list(ways), "by frequency"),
+        "moved": slider("probability", 0, 1, 0.05, 0.01),
+        "way": choice("divided", list(ways), "by frequency"),
     }
     return Explorer(draw, controls)
