@@ -34,9 +34,9 @@ def word2vec(vocab: Vocabulary, matrix: Floats) -> Iterator[str]:
 
 
 def arpa(vocab: Vocabulary, levels: list[Level]) -> Iterator[str]:
-    """For each n-gram, log10 q(y | x), its words, and log10 of its leftover as a context."""
+    """For each n-gram, log10 q(y | x), its words, and log10 of its back-off weight as a context."""
     words = [*_spellings(vocab), START]
-    probs, leftovers = _arpa_tables(len(vocab), levels)
+    probs, backoffs = _arpa_tables(len(vocab), levels)
     sections: list[list[Gram]] = [[] for _ in range(max(2, len(levels)))]  # KenLM needs two.
     for gram in probs:
         sections[len(gram) - 1].append(gram)
@@ -45,8 +45,8 @@ def arpa(vocab: Vocabulary, levels: list[Level]) -> Iterator[str]:
     for n, grams in enumerate(sections, start=1):
         yield f"\n\\{n}-grams:"
         for gram in grams:
-            leftover = f"\t{_log10(leftovers[gram])}" if gram in leftovers else ""
-            yield f"{_log10(probs[gram])}\t{' '.join(words[i] for i in gram)}{leftover}"
+            backoff = f"\t{_log10(backoffs[gram])}" if gram in backoffs else ""
+            yield f"{_log10(probs[gram])}\t{' '.join(words[i] for i in gram)}{backoff}"
     yield "\n\\end\\"
 
 
@@ -54,7 +54,7 @@ def _arpa_tables(size: int, levels: list[Level]) -> tuple[dict[Gram, float], dic
     """We pad a context with start symbols, and ARPA writes only one.
 
     So one ARPA entry may stand for several of our levels. It takes the probability of the highest,
-    and the product of their leftovers.
+    and the product of their back-off weights.
     """
 
     def unpadded(ids: list[int]) -> Gram:
@@ -63,7 +63,7 @@ def _arpa_tables(size: int, levels: list[Level]) -> tuple[dict[Gram, float], dic
     q = np.full(size, levels[0].leftovers[0] / size)
     q[levels[0].grams] += levels[0].shares[:-1]
     probs: dict[Gram, float] = {(y,): p for y, p in enumerate([*q.tolist(), 0.0])}
-    leftovers: dict[Gram, float] = defaultdict(lambda: 1.0)
+    backoffs: dict[Gram, float] = defaultdict(lambda: 1.0)
     lower, contexts = np.arange(size), np.empty((1, 0), np.int64)
     for level in levels[1:]:
         shorter, oldest = np.divmod(level.contexts, size + 1)
@@ -72,10 +72,10 @@ def _arpa_tables(size: int, levels: list[Level]) -> tuple[dict[Gram, float], dic
         q = level.shares[:-1] + level.leftovers[x] * q[find(lower, shorter[x] * size + y)]
         grams = np.column_stack([contexts[x], y]).tolist()
         probs.update(zip(map(unpadded, grams), q.tolist(), strict=True))
-        for context, leftover in zip(contexts.tolist(), level.leftovers.tolist(), strict=False):
-            leftovers[unpadded(context)] *= leftover
+        for context, backoff in zip(contexts.tolist(), level.leftovers.tolist(), strict=False):
+            backoffs[unpadded(context)] *= backoff
         lower = level.grams
-    return probs, leftovers
+    return probs, backoffs
 
 
 def _log10(probability: float) -> str:
