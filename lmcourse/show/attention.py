@@ -110,7 +110,7 @@ def one_query(
             ax.text(x, last + 0.55, literal(name), ha="right", va="top", rotation=35, color=GREY)
         for row, word in enumerate(words):
             ax.text(0.9, row, literal(word, 9), ha="right", va="center", color=WINE, size=14)
-            for i, sign in enumerate("→→→×="):  # noqa: RUF001
+            for i, sign in enumerate("→→→×="):
                 between = (rights[i] + lefts[i + 1]) / 2
                 ax.text(between, row, sign, ha="center", va="center", color=GREY, size=16)
 
@@ -126,7 +126,7 @@ def one_query(
         _route(ax, (middles[0], -2.2), (middles[4], -1.3), "angle,angleA=0,angleB=90,rad=9")
         gap, halfway = (rights[0] + lefts[1]) / 2, (last + below) / 2
         for x, y, name in [
-            (gap, -0.45, "$W_K$"),
+            (gap, -0.65, "$W_K$"),
             (gap + 0.33, halfway - 0.1, "$W_Q$"),
             (middles[1], -2.55, "$W_V$"),
             (middles[-1] - 0.35, halfway, "sum"),
@@ -184,10 +184,11 @@ def votes(
     def draw(ax: Axes) -> None:
         ax.set(xlim=(0, 10.5), ylim=(len(top) + 0.5, -2.6))
         ax.set_axis_off()
-        ax.text(3.7, -2, f"query:  {before(len(a))}", ha="right", va="center", weight="bold", size=13)
+        query = f"query:  {before(len(a))}"
+        ax.text(3.7, -2, query, ha="right", va="center", weight="bold", size=13)
         ax.text(3.85, -2, "?", va="center", weight="bold", color=WINE, size=13)
-        heads = {1.65: "key: earlier context", 3.9: "cosine", 4.8: "weight", 6.5: "value: next word"}
-        for x, title in {**heads, 8.7: "weighted sum"}.items():
+        heads = {1.65: "key: earlier context", 3.9: "cosine", 4.8: "weight"}
+        for x, title in {**heads, 6.5: "value: next word", 8.7: "weighted sum"}.items():
             ax.text(x, -0.9, title, va="center", color=GREY)
         for row, i in enumerate(top):
             ax.text(3.7, row, before(i), ha="right", va="center")

@@ -28,6 +28,37 @@ def test_a_short_last_chunk_is_a_training_step_too():
     assert [text[-1] for text in found if text.startswith("training step")] == ["1", "2", "3"]
 
 
+def test_one_query_shows_every_number_on_the_way_to_the_output():
+    W_Q, W_K, W_V = [[0, 0, math.log(3)]], [[1, 0, 0]], [[4, 0, 0], [0, 8, 0]]
+    vectors, entries = [[1, 0, 0], [0, 1, 1]], list("xyz")
+    picture = show.one_query(["a", "$5"], vectors, [W_Q, W_K, W_V], entries=entries, alt="Steps.")
+    found = texts(picture)
+
+    def after(title, count):
+        start = next(i for i, text in enumerate(found) if text.startswith(title)) + 1
+        return found[start : start + count]
+
+    assert after("key", 2) == ["1", "0"]
+    assert after("score", 2) == ["1.10", "0.00"]
+    assert after("weight", 2) == ["0.75", "0.25"]
+    assert after("value", 4) == ["4", "0", "0", "8"]
+    assert after("$a_i", 4) == ["3.00", "0.00", "0.00", "2.00"]
+    assert found[: found.index("query $q$ of “$5”")][-3:] == ["1.09861", "3.00", "2.00"]
+
+
+def test_one_query_scales_by_the_length_of_a_key():
+    picture = show.one_query(["a"], [[1] * 4], [np.eye(4)] * 3, entries=list("wxyz"), alt="One.")
+    assert "2.00" in texts(picture)
+    with pytest.raises(lm.CourseError, match="a row for each word"):
+        show.one_query(["a", "b"], [[1]], [[[1]]] * 3, entries=["x"], alt="Too few.")
+
+
+def test_a_context_goes_back_no_further_than_its_sentence():
+    inputs = ["a", "b", "<s>", "c"]
+    found = texts(show.votes(inputs, ["b", "</s>", "c"], [0] * 3, [0.5, 0.3, 0.2], alt="Votes."))
+    assert {"query:  <s> c", "… a b", "<s>"} <= set(found)
+
+
 def test_a_words_vote_includes_the_events_that_are_not_shown():
     inputs, targets = ["<s>", "tax", "war", "tax"], ["tax", "war", "tax"]
     picture = show.votes(inputs, targets, [0.3, 0.4, 0.1], [0.35, 0.4, 0.25], shown=2, alt="Votes.")
