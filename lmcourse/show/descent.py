@@ -115,8 +115,10 @@ def directional_slopes(
             ax.annotate("", tuple(here + u), tuple(here), arrowprops=shaft)
             number = "0" if level else f"{slope:+.2f}"
             across, up = np.sign(u.round(1)).astype(int)
+            x, y = here + 1.05 * u
             ax.text(
-                *(here + 1.05 * u),
+                x,
+                y,
                 f"{number}, {names[i]}" if i in names else number,
                 ha=("center", "left", "right")[across],
                 va=("center", "bottom", "top")[up],

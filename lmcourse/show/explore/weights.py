@@ -85,7 +85,7 @@ def templates() -> Explorer:
         if target != word:
             caption = f"{word!r} is not in this corpus, so it counts as {UNK}. {caption}"
         if not chosen:
-            caption = f"With no template ticked, every word scores 0. {caption}"
+            caption = f"With no template switched on, every word scores 0. {caption}"
         left = Picture((listing,), "The feature that each template gives the event.", (5, 3.6))
         return replace(side_by_side(left, right), size=(10.5, 3.6)).captioned(caption)
 
@@ -114,7 +114,7 @@ def be_the_optimizer() -> Explorer:
     )
     observed = phi[np.arange(len(events)), events.targets].sum(axis=0)
     keys = [f"w{i}" for i in range(1, len(rules) + 1)]
-    step_size, reach = 3.0, 4.0
+    learning_rate, reach = 3.0, 4.0
 
     def loss(w: Floats) -> float:
         return float(-np.log(softmax(phi @ w)[np.arange(len(events)), events.targets]).mean())
@@ -152,13 +152,13 @@ def be_the_optimizer() -> Explorer:
             label_axes(ax, "weight", "", "arrows: minus the gradient")
 
         gap = np.abs(expected(w) - observed).max()
-        verdict = "The counts match." if gap < 0.05 else f"The widest gap is {gap:.2f}."
+        verdict = "The counts match." if gap < 0.05 else f"The largest difference is {gap:.2f}."
         alt = "Observed and expected counts of four features, and an arrow on each weight."
         return Picture((counts, arrows), alt, (10.5, 3.6), f"J = {loss(w):.4f}. {verdict}")
 
     def step(values: Values) -> Values:
         w = np.array([values[key] for key in keys])
-        return dict(zip(keys, w - step_size * gradient(w), strict=True))
+        return dict(zip(keys, w - learning_rate * gradient(w), strict=True))
 
     def solve(_: Values) -> Values:
         best = minimize(loss, np.zeros(len(keys)), jac=gradient, tol=1e-9).x
