@@ -22,7 +22,7 @@ _OUTCOMES = {
     "converged": "It has converged, to x = {:.5f}.",
     "still moving": "It is still moving, at x = {:.5g}, and has not yet settled.",
     "oscillating": "It is oscillating: each step undoes the last, and they hardly shrink.",
-    "ran away": "It ran away, or diverged: it passed the local maximum, and its steps kept growing.",
+    "ran away": "It ran away, or diverged: it passed the local maximum, and its steps grew.",
 }
 
 
@@ -211,8 +211,8 @@ def _backward(node: Tensor, nodes: list[Tensor]) -> str:
         for user, rule in uses
     )
     return (
-        f"Backward: {node.name} adds up gradient × local derivative, over the nodes that use it: "
-        f"{' + '.join(terms)} = {amount(node.grad)}."
+        f"Backward: {node.name} adds up (gradient × local derivative) over all the nodes that "
+        f"use it: {' + '.join(terms)} = {amount(node.grad)}."
     )
 
 
