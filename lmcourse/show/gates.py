@@ -64,7 +64,9 @@ def lstm_gates(
     def draw(ax: Axes) -> None:
         draw_cell_state(ax)
         for x, word in enumerate(words):
-            ax.text(x, top + 0.2, literal(word, 12), ha="center", va="center", size=15, weight="bold")
+            ax.text(
+                x, top + 0.2, literal(word, 12), ha="center", va="center", size=15, weight="bold"
+            )
         for row, (name, values, color) in enumerate(rows, start=1):
             bottom = top - _ROW * row
             # A gate fills its gauge from the bottom, and the signed candidate from the middle.

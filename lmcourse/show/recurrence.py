@@ -55,7 +55,11 @@ def recurrent_steps(
     def draw(ax: Axes) -> None:
         ax.set(xlim=xlim, ylim=ylim)
         ax.set_axis_off()
-        for y, name in [(0, "word"), (y_input, "embedding\n$e_t$"), (y_state, "hidden\nstate $h_t$")]:
+        for y, name in [
+            (0, "word"),
+            (y_input, "embedding\n$e_t$"),
+            (y_state, "hidden\nstate $h_t$"),
+        ]:
             _text(ax, -1.0, y, name)
         _cells(ax, 0, y_state, np.zeros(hidden.shape[1]), "z.2f")
         for t, word in enumerate(words):

@@ -6,13 +6,12 @@ from lmcourse import show
 GATES = {"forget": [0.9, 0.5, 0], "write": [1, 0.5, 1], "candidate": [0.8, 1, -0.3]}
 
 
-def test_the_memory_is_what_is_kept_plus_what_is_written():
+def test_the_cell_state_is_what_is_kept_plus_what_is_written():
     picture = show.lstm_gates(["a", "$", "c"], **GATES, reveal=[1, 1, 1], alt="Gates.")
     [ax] = picture.figure.axes
     assert [text.get_text() for text in ax.texts[:3]] == ["0.8", "0.9", "−0.3"]
-    kept, written = (bars.datavalues for bars in ax.containers[:2])
-    assert kept / written[0] == pytest.approx([0, 0.4 / 0.8, 0])
-    assert written / written[0] == pytest.approx([1, 0.5 / 0.8, -0.3 / 0.8])
+    heights = ax.containers[0].datavalues
+    assert heights / heights[0] == pytest.approx([1, 0.9 / 0.8, -0.3 / 0.8])
     assert picture.png().startswith(b"\x89PNG")
 
 
@@ -28,5 +27,13 @@ def test_no_label_covers_a_bar_when_a_word_undoes_what_was_kept(sign):
     figure.draw_without_rendering()
     [ax] = figure.axes
     for label in ax.texts[:2]:
-        for bar in [*ax.containers[0], *ax.containers[1]]:
+        for bar in ax.patches:
             assert not label.get_window_extent().overlaps(bar.get_window_extent())
+
+
+def test_the_diagram_of_one_step_does_its_arithmetic():
+    picture = show.lstm_cell(c=1, forget=0.5, write=0.25, candidate=-1, reveal=0.5)
+    words = "\n".join(text.get_text() for text in picture.figure.axes[0].texts)
+    for number in ["keep 0.50", "write −0.25", "$c_t$ = 0.25", "tanh: 0.24", "$h_t$ = 0.12"]:
+        assert number in words
+    assert show.lstm_cell().png().startswith(b"\x89PNG")
