@@ -8,7 +8,8 @@ from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 import lmcourse as lm
-from lmcourse.course.results import LEADERBOARD, YOURS, Result, read_results
+from lmcourse.course.recorded import lesson_rows
+from lmcourse.course.results import LEADERBOARD, Result, read_results
 from lmcourse.course.settings import settings_of
 from lmcourse.course.tasks import progress
 from lmcourse.errors import bad_argument
@@ -99,7 +100,7 @@ def _earlier_rows(live: Collection[str], lesson: int | None) -> list[Result]:
     ours = read_results(LEADERBOARD)
     if lesson is None:
         return list(takewhile(lambda row: row.model not in live, ours))
-    rows = read_results(YOURS) + [row for row in ours if row.model not in TWINS]
+    rows = lesson_rows() + [row for row in ours if row.model not in TWINS]
     rows = [row for row in rows if row.lesson in range(lesson) and row.model not in live]
     return sorted(rows, key=lambda row: (row.lesson, -row.valid[0]))
 

@@ -1,6 +1,7 @@
 """The recorded results on the course's own text, as the lessons ask for them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from lmcourse.course import results
@@ -22,10 +23,16 @@ def your_scores(*, twins: bool = False, before: int | None = None) -> dict[str, 
     `twins` adds those of the package's versions that `recorded_scores` lacks. `before` leaves out
     that lesson and the later ones.
     """
-    rows = read_results(results.YOURS)
+    rows = lesson_rows()
     if before is not None:
         rows = [row for row in rows if row.lesson in range(before)]
     return {row.model: row.score for row in rows if row.yours or twins}
+
+
+def lesson_rows() -> list[Result]:
+    """The leaderboard's rows that lesson 13 does not train: the lessons' own, and a slow one."""
+    classes = replace(recorded_runs()["Log-linear, classes"], lesson=7)
+    return [*read_results(results.YOURS), classes]
 
 
 def recorded_runs() -> dict[str, Result]:

@@ -19,7 +19,6 @@ from lmcourse.teach.record import describe_corpus
 COUNTING = {f"Kneser-Ney {n}-gram": partial(lm.NGramLM, order=n) for n in range(1, 21)}
 RECIPES = {
     results.LEADERBOARD: lineup.LINEUP | {"Mixture": Mixed(lineup.MIXED)},
-    results.YOURS: {"Log-linear, classes": lambda: lm.LogLinearLM(classes=80)},  # Lesson 7's.
     results.CHECKPOINTS: {name: make for name, (_, make) in checkpoints.RECIPES.items()},
     results.BROWN: brown.RECIPES,
     results.LEVELS: levels.recipes(0) | COUNTING,
