@@ -56,8 +56,9 @@ def forward_pass(
     *,
     alt: str,
     last: str = "softmax",
+    called: Sequence[str] = (),
 ) -> Picture:
-    """A context becoming vectors, then each layer's numbers, and then a distribution.
+    """A context becoming embeddings, then each layer's numbers, and then a distribution.
 
     Each layer is shaded on its own scale, and a short strip shows its numbers.
 
@@ -67,10 +68,11 @@ def forward_pass(
     Args:
         words: The n words of the context.
         vectors: Their (n, d) rows of E.
-        layers: For each stage after the join, what is done and the 1-D array that comes out.
+        layers: For each stage after the concatenation, what is done and the 1-D array that results.
         probabilities: The words to draw as bars, from the top down.
         last: What is done to get the probabilities. It and the layers' labels may hold
             $mathematics$.
+        called: What each layer's numbers are, such as "logits", for the caption under it.
     """
     rows = np.array(vectors, dtype=float)
     if rows.ndim != 2 or len(rows) != len(words) or not rows.size:
@@ -79,6 +81,9 @@ def forward_pass(
     stages = [rows.ravel(), *(np.array(values, dtype=float) for values in layers.values())]
     if any(values.ndim != 1 or not values.size for values in stages):
         raise bad_argument("layers", "must each be a 1-D array, for one context.")
+    if called and len(called) != len(layers):
+        raise bad_argument("called", f"must have a name for each of the {len(layers)} layers.")
+    nouns = ["numbers", *(called or ["numbers"] * len(layers))]
     bars = {word: float(q) for word, q in probabilities.items()}
     if not bars or any(q < 0 or q > 1 for q in bars.values()):
         raise bad_argument("probabilities", "must give at least one word a number from 0 to 1.")
@@ -89,7 +94,7 @@ def forward_pass(
     right = left + (_CELL_WIDTH * d if d <= _MOST_ACROSS else 2.3)
     half = min(_HEIGHT, 1.3 * len(names)) / 2
     table = _Place(left, right, -half, half)
-    columns = [_column(right + 0.8, len(stages[0]))]
+    columns = [_column(right + 1.25, len(stages[0]))]
     for values in stages[1:]:
         columns.append(_column(columns[-1].right + 1.2, len(values)))
     chart = _column(columns[-1].right + 1.2, len(bars))
@@ -100,7 +105,7 @@ def forward_pass(
     def draw(ax: Axes) -> None:
         ax.set(xlim=(0, chart.right), ylim=(-top - 0.72, top + 0.15))
         ax.set_axis_off()
-        _look_up_and_join(ax, names, rows, table, columns[0])
+        _look_up_and_concatenate(ax, names, rows, table, columns[0])
         for values, place in zip(stages, columns, strict=True):
             _strip(ax, values[:, None], place, _largest(values))
         for operation, (source, result) in zip(
@@ -109,7 +114,8 @@ def forward_pass(
             _step(ax, operation, source, result)
         _bars(ax, bars, chart, axis)
         captions = [(table.left / 2 - 0.4, "context"), (table.x, f"{d} numbers a word")]
-        captions += [(at.x, f"{len(v):,} numbers") for at, v in zip(columns, stages, strict=True)]
+        for place, values, noun in zip(columns, stages, nouns, strict=True):
+            captions.append((place.x, f"{len(values):,} {noun}"))
         for x, caption in [*captions, (chart.x, r"$q(y \mid x)$")]:
             _text(ax, x, -top - 0.24, caption, color=_SLATE)
         _key(ax, table.x, -top - 0.55)
@@ -126,11 +132,11 @@ def _largest(values: Floats) -> float:
     return float(np.abs(values[np.isfinite(values)]).max(initial=0)) or 1.0
 
 
-def _look_up_and_join(
-    ax: Axes, names: list[str], rows: Floats, table: _Place, joined: _Place
+def _look_up_and_concatenate(
+    ax: Axes, names: list[str], rows: Floats, table: _Place, whole: _Place
 ) -> None:
-    """Each word, its vector, and a ribbon of its own colour to its part of the joined strip."""
-    slots, parts = table.rows(len(names)), joined.rows(len(names))
+    """Each word, its embedding, and a ribbon of its own colour to its part of the long strip."""
+    slots, parts = table.rows(len(names)), whole.rows(len(names))
     for i, (name, slot, part) in enumerate(zip(names, slots, parts, strict=True)):
         color = _WORD_COLORS[i % len(_WORD_COLORS)]
         half = min(_CELL_HEIGHT / 2, 0.4 * (slot.top - slot.bottom))
@@ -142,7 +148,7 @@ def _look_up_and_join(
         _ribbon(ax, strip, part, color)
         _frame(ax, part)
     _text(ax, table.left - 0.46, slots[0].y + 0.08, "look up\nin $E$", va="bottom")
-    _text(ax, (table.right + joined.left) / 2 + 0.05, (slots[0].y + parts[0].y) / 2, "join")
+    _text(ax, (table.right + whole.left) / 2, (slots[0].y + parts[0].y) / 2, "concatenate")
 
 
 def _strip(ax: Axes, values: Floats, place: _Place, darkest: float) -> None:

@@ -36,12 +36,12 @@ def test_every_stages_numbers_are_in_the_contents():
     assert "dog | 0.75 | cat | 0.25 | the | <0.01" in words
 
 
-def test_a_number_keeps_its_shade_when_joined_and_zero_is_white():
+def test_a_number_keeps_its_shade_when_concatenated_and_zero_is_white():
     meshes = drawn().collections[:4]
     assert [mesh.get_clim() for mesh in meshes] == [(-2, 2), (-2, 2), (-2, 2), (-12.5, 12.5)]
 
 
-def test_scores_stand_level_with_their_bars_whose_lengths_are_in_proportion():
+def test_logits_stand_level_with_their_bars_whose_lengths_are_in_proportion():
     ax = drawn()
     places = {text.get_text(): text.get_position() for text in ax.texts}
     assert [places[score][1] for score in ("3.0", "−12.5")] == [places["dog"][1], places["cat"][1]]
@@ -64,6 +64,11 @@ def test_no_label_covers_another_or_leaves_the_picture(d, hidden):
     assert any(label.startswith("−") for label in labels) == (d == 4)
 
 
+def test_a_layers_numbers_can_be_named():
+    labels = {text.get_text() for text in drawn(called=["logits"]).texts}
+    assert {"concatenate", "4 numbers", "3 logits"} <= labels
+
+
 def test_words_stay_text_and_a_formula_stays_whole():
     ax = drawn(words=["$_$", "<s>"], probabilities={"$_$": 1}, last="add $a + b + c + d$")
     labels = [text.get_text() for text in ax.texts]
@@ -82,6 +87,7 @@ def test_a_model_that_is_all_zeros_or_has_diverged_is_still_drawn():
         ("vectors", [[1, 2]]),
         ("vectors", [1, 2]),
         ("layers", {"W": [[1, 2]]}),
+        ("called", ["units", "logits"]),
         ("probabilities", {}),
         ("probabilities", {"dog": -0.3}),
     ],
