@@ -94,7 +94,7 @@ def test_todays_settings_are_those_that_fit_uses_and_a_file_keeps(toy, tmp_path,
         ("RNNLM", "dropout", 0.3, ("published", "LSTM"), ("published", "Small LSTM")),
         ("BengioLM", "batch_size", 700, ("checkpoints", "sotu-full-bengio"), ("seeds", "LSTM")),
         ("TransformerLM", "epochs", 5, ("seeds", "Mixture, across"), ("leaderboard", "Mixture")),
-        ("LogLinearLM", "epochs", 31, ("yours", "Log-linear, classes"), ("levels", "LSTM")),
+        ("LogLinearLM", "epochs", 31, ("seeds", "Log-linear, classes"), ("levels", "LSTM")),
     ],
 )
 def test_a_changed_default_makes_stale_the_rows_that_rest_on_it(

@@ -32,6 +32,7 @@ def said_by(checks):
         (lambda c: c.equal("x", np.array([1, 2]), [2, 1]), "It should be [2, 1]."),
         (lambda c: c.equal("x", None, ["b"]), "Is a `return` missing?"),
         (lambda c: {}["dog"], "KeyError"),
+        (lambda c: eval("d"), "(name 'd' is not defined). Give it a value in your code"),
     ],
 )
 def test_a_wrong_answer_stops_with_a_message(checks, said):

@@ -122,7 +122,8 @@ def explain(error: BaseException) -> str:
         return str(error)
     said = f"{type(error).__name__} ({str(error)[:200]})"
     if isinstance(error, NameError):
-        return f"Python raised {said}. Check the spelling, and run the cells above."
+        cures = "Give it a value in your code, check its spelling, or run the cells above."
+        return f"Python raised {said}. {cures}"
     if isinstance(error, OverflowError):
         return f"Python raised {said}. An exponential has overflowed."
     # The last line that ran in the notebook, where libraries' files have names.
