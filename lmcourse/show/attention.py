@@ -68,11 +68,14 @@ def one_query(
     *,
     entries: Sequence[str],
     alt: str,
+    key_entries: Sequence[str] = (),
+    value_entries: Sequence[str] = (),
 ) -> Picture:
     """Attention from the last word, number by number, from the words' vectors to the output.
 
     `vectors` has a row for each word, and a column for each of the names in `entries`. `matrices`
-    are W_Q, W_K and W_V, each of which multiplies a word's vector from the left.
+    are W_Q, W_K and W_V, each of which multiplies a word's vector from the left. `key_entries`
+    and `value_entries` are short names for the columns of the keys and of the values.
 
     >>> one_query(["a", "b"], np.eye(2), [np.eye(2)] * 3, entries=["x", "y"], alt="Two words.")
     <Figure: Two words.>
@@ -108,6 +111,10 @@ def one_query(
         for i, name in enumerate(entries):
             x = lefts[0] + (i + 0.5) * _CELL
             ax.text(x, last + 0.55, literal(name), ha="right", va="top", rotation=35, color=GREY)
+        for left, names in [(lefts[1], key_entries), (lefts[4], value_entries)]:
+            for i, name in enumerate(names):
+                x = left + _CELL * len(names) / 2 + 0.64 * (i - (len(names) - 1) / 2)
+                ax.text(x, last + 0.55, literal(name), ha="center", va="top", color=GREY)
         for row, word in enumerate(words):
             ax.text(0.9, row, literal(word, 9), ha="right", va="center", color=WINE, size=14)
             for i, sign in enumerate("→→→×="):
@@ -127,7 +134,7 @@ def one_query(
         gap, halfway = (rights[0] + lefts[1]) / 2, (last + below) / 2
         for x, y, name in [
             (gap, -0.65, "$W_K$"),
-            (gap + 0.33, halfway - 0.1, "$W_Q$"),
+            (gap - 0.05, below + 0.05, "$W_Q$"),
             (middles[1], -2.55, "$W_V$"),
             (middles[-1] - 0.35, halfway, "sum"),
         ]:

@@ -53,6 +53,13 @@ def test_one_query_scales_by_the_length_of_a_key():
         show.one_query(["a", "b"], [[1]], [[[1]]] * 3, entries=["x"], alt="Too few.")
 
 
+def test_one_query_names_the_columns_of_the_keys_and_values():
+    names = {"entries": ["x"], "key_entries": ["noun"], "value_entries": ["animal"]}
+    [ax] = show.one_query(["a"], [[1]], [[[1]]] * 3, alt="Names.", **names).figure.axes
+    x = {text.get_text(): text.get_position()[0] for text in ax.texts}
+    assert [x["noun"], x["animal"]] == pytest.approx([x["key $k_i$"], x["value $v_i$"]])
+
+
 def test_a_context_goes_back_no_further_than_its_sentence():
     inputs = ["a", "b", "<s>", "c"]
     found = texts(show.votes(inputs, ["b", "</s>", "c"], [0] * 3, [0.5, 0.3, 0.2], alt="Votes."))
