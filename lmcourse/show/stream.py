@@ -1,4 +1,4 @@
-"""A Transformer's layer, and one position's vector on its way through the layers."""
+"""A Transformer's block, and one position's vector on its way through the sublayers."""
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
@@ -16,7 +16,7 @@ _ENTRIES, _WIDTH = 16, 2.0  # Of a vector, how much is drawn, and across how man
 
 
 def transformer_layer(words: Sequence[str], *, alt: str) -> Picture:
-    """One layer, with a line for each word's vector, and what each word's heads can see.
+    """One block, with a line for each word's vector, and what each word's heads can see.
 
     >>> transformer_layer(["we", "must"], alt="Two lines.")
     <Figure: Two lines.>
@@ -30,7 +30,7 @@ def transformer_layer(words: Sequence[str], *, alt: str) -> Picture:
         for name, (x, text) in line.items():
             boxes[name, t] = Box(x, y, text, GIVEN)
         boxes["heads", t] = Box(3.4, y - 0.55, "norm, heads", LEARNED)
-        boxes["feedforward", t] = Box(7.05, y - 0.55, "norm, feedforward", LEARNED)
+        boxes["feedforward", t] = Box(7.05, y - 0.55, "norm, feed-forward", LEARNED)
         arrows += [Arrow((a, t), (b, t), color=INDIGO) for a, b in pairwise(line)]
         arrows += [Arrow(("in", i), ("heads", t), color=ROSE) for i in range(t + 1)]
         branches = [("heads", "first"), ("between", "feedforward"), ("feedforward", "second")]
@@ -43,9 +43,9 @@ def transformer_layer(words: Sequence[str], *, alt: str) -> Picture:
 def residual_stream(
     added: Mapping[str, ArrayLike], probs: ArrayLike, words: Sequence[str], *, alt: str
 ) -> Picture:
-    """What each part adds, the sum so far, and the likeliest of `words` if the model stopped there.
+    """The logit lens: what each sublayer adds, the sum so far, and the likeliest of `words` there.
 
-    `probs` has a distribution for each part.
+    `added` has the parts of the sum, and `probs` has a distribution for each of them.
 
     >>> residual_stream({"word": [1, -1]}, [[0.3, 0.7]], ["a", "b"], alt="One part.")
     <Figure: One part.>
@@ -65,7 +65,8 @@ def residual_stream(
         ax.annotate("", end, start, arrowprops={"arrowstyle": "-|>", "color": GREY})
 
     def draw(ax: Axes) -> None:
-        for x, title in {1.7: "what it adds", 4.2: "$h$, the sum", 6.7: "if we stop here"}.items():
+        titles = {1.7: "what is added", 4.2: "$h$, the sum so far", 6.7: "the logit lens"}
+        for x, title in titles.items():
             ax.text(x, -0.6, title, color=GREY, va="center")
         for row, name in enumerate(added):
             ax.text(1.6, row, literal(name), ha="right", va="center", size=13)
