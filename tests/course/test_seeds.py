@@ -40,7 +40,7 @@ def test_the_curves_first_count_comes_out_again(sotu_full):
 def test_the_docs_have_the_means():
     page = (Path(__file__).parents[2] / "docs/performance.md").read_text("utf-8")
     for name, row in course.recorded_runs().items():
-        if name not in (*seeds.WITHOUT_A_SEED, "LSTM"):  # The docs have the leaderboard's LSTM.
+        if name not in course.recorded_scores():  # For those, the docs have the leaderboard's row.
             label = f"{name} †" if row.across_sentences else name
             assert f"| {label} | {fmean(row.valid):.1f} | {fmean(row.test):.1f} |" in page
 

@@ -53,7 +53,7 @@ class CacheLM(LanguageModel):
 
     `sharpness` is the attention's inverse temperature, and `fading` is a penalty on distance. The
     better the matches, the larger the cache's interpolation weight. This follows Grave, Joulin and
-    Usunier (2017), whose cache has no such penalty and a fixed weight. `fit` leaves the network as
+    Usunier (2016), whose cache has no such penalty and a fixed weight. `fit` leaves the network as
     it is, and chooses the four numbers, which are then `tuned`, on validation text.
 
     Args:
