@@ -15,9 +15,9 @@ def course_map() -> Picture:
         "probability": ["start\nhere", "probability\nand STOP", "Zipf's\nlaw"],
         "counts": ["counting\nn-grams", "feature\ntemplates"],
         "gradients": ["gradient\ndescent", "log-linear\nand SGD"],
-        "generalising": ["regular-\nisation", "word\nvectors"],
+        "generalising": ["regular-\nisation", "word\nembeddings"],
         "networks": ["back-\npropagation", "Bengio's\nmodel"],
-        "memory": ["inside the\nvectors", "recurrent\nmodels", "all models\ntogether"],
+        "memory": ["inside the\nembeddings", "recurrent\nmodels", "all models\ntogether"],
         "going further": ["attention\nand a cache", "the\nTransformer", "subwords\nand bits"],
     }
     fills = (GIVEN, GIVEN, LEARNED, LEARNED, COMPUTED, COMPUTED, RESULT)
