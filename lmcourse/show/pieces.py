@@ -85,7 +85,7 @@ def bit_strips(
 
 
 def draw_piece(
-    ax: Axes, piece: bytes, span: tuple[float, float], y: int, *, size: int, new: bool
+    ax: Axes, piece: bytes, span: tuple[float, float], y: float, *, size: int, new: bool
 ) -> None:
     """A box on row `y`: grey for a single byte, and coloured for what merges have made."""
     (left, right), fill = span, GIVEN if len(piece) == 1 else COMPUTED

@@ -78,7 +78,7 @@ def test_the_explorer_by_hand():
         assert " ".join(name for name, _, _ in found) == cut
         assert [name for name, _, new in found if new] == marked
         assert f"has {258 + count} entries" in explorer.message
-        assert f"{len(found) / len('cat , at'):.2f} pieces" in explorer.message
+        assert f"{len(found) / len('cat , at'):.2f} tokens" in explorer.message
     raw = boxes(explorer.set(as_corpus=False).picture)
     assert " ".join(name for name, _, _ in raw) == "▁ C at , ▁ at"
 

@@ -37,28 +37,28 @@ def merges(vocab: Subwords, sentence: str = _SENTENCE) -> Explorer:
         pieces = list(map(bytes_of, after(count).encode(written)))
         places = list(_places(pieces))
         if places[-1][1] >= _ROWS:
-            raise CourseError(f"That is {len(pieces):,} pieces, too many to draw. Type less.")
+            raise CourseError(f"That is {len(pieces):,} tokens, too many to draw. Type less.")
         earlier = after(stops[max(0, stops.index(count) - 1)])
 
         def panel(ax: Axes) -> None:
             for piece, (span, row) in zip(pieces, places, strict=True):
                 draw_piece(ax, piece, span, row, size=15, new=name_of(piece) not in earlier)
             ax.set(xlim=(0, _COLUMNS), ylim=(max(2, places[-1][1]) + 0.5, -0.5))
-            ax.set_title(f"merges: {count:,}      pieces: {len(pieces):,}")
+            ax.set_title(f"merges: {count:,}      tokens: {len(pieces):,}")
             ax.set_axis_off()
 
         caption = (
             f"The vocabulary has {len(after(count)):,} entries. Here there are "
-            f"{len(pieces) / len(written):.2f} pieces to a character. Grey pieces are single "
-            "bytes, and outlined ones are new since the slider's last stop."
+            f"{len(pieces) / len(written):.2f} tokens for each character. Grey tokens are single "
+            "bytes. Outlined tokens are new since the slider's previous position."
         )
-        alt = f"A sentence as a row of boxes, one for each of its pieces after {count:,} merges."
+        alt = f"A sentence as a row of boxes, one for each of its tokens after {count:,} merges."
         return Picture((panel,), alt, (9.5, 0.5 + 0.55 * max(3, places[-1][1] + 1)), caption)
 
     controls = {
         "typed": text("sentence", sentence, rows=2),
         "count": scale("merges", stops, min(_START, stops[-1])),
-        "as_corpus": tick("lower case, marks apart", True),
+        "as_corpus": tick("lower case, split punctuation", True),
     }
     return Explorer(draw, controls)
 
