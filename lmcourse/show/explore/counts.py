@@ -35,7 +35,7 @@ def stop() -> Explorer:
                 {"one length": (lengths, np.diff(total, prepend=0))},
                 xlabel="words in the sentence",
                 ylabel="probability of that length",
-                title=f"q(STOP | t words) = {formula}",
+                title=f"Lengths, if q(STOP) = {formula}",
                 alt="The probability of each length of sentence.",
             ).then(lambda ax: ax.set_ylim(bottom=0)),
             lines(
@@ -43,6 +43,7 @@ def stop() -> Explorer:
                 levels={"its limit": 1 - lost},
                 xlabel="longest sentence counted",
                 ylabel="total probability",
+                title="Their running total",
                 ylim=(-0.02, 1.05),
                 alt="Their running total, and the limit that it approaches.",
             ),
