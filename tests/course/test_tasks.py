@@ -32,6 +32,7 @@ def said_by(checks):
         (lambda c: c.equal("x", np.array([1, 2]), [2, 1]), "It should be [2, 1]."),
         (lambda c: c.equal("x", None, ["b"]), "Is a `return` missing?"),
         (lambda c: {}["dog"], "KeyError"),
+        (lambda c: np.tanh(torch.ones(2, requires_grad=True)), "Use torch's function."),
         (lambda c: eval("d"), "(name 'd' is not defined). Give it a value in your code"),
     ],
 )

@@ -126,6 +126,8 @@ def explain(error: BaseException) -> str:
         return f"Python raised {said}. {cures}"
     if isinstance(error, OverflowError):
         return f"Python raised {said}. An exponential has overflowed."
+    if "numpy()" in said:  # torch's own advice, to detach the tensor, would lose its gradient.
+        return "A numpy function was given a tensor that has a gradient. Use torch's function."
     # The last line that ran in the notebook, where libraries' files have names.
     frames = traceback.extract_tb(error.__traceback__)
     cells = [f for f in frames if f.line and ("ipykernel_" in f.filename or "<" in f.filename)]
