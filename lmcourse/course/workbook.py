@@ -20,7 +20,7 @@ from lmcourse.errors import CourseError
 
 FOLDER = "workbook"
 MARK, HERE, SPOILER = "# TASK:", "# YOUR CODE HERE", "spoiler"
-START = "course.start_workbook()  # The leaderboard will mark your models as yours."
+START = "course.start_workbook()  # From here on, the code is yours."
 FOLD = "<details><summary>{title}</summary>\n\n{text}\n\n</details>"
 _REGION = re.compile(
     rf"^(?P<indent> +)(?P<task>{MARK}.*\n(?:(?P=indent)#.*\n)*+)(?P<code>(?:(?P=indent).+\n)+)",
