@@ -8,6 +8,7 @@ import pytest
 from pypdf import PdfReader
 
 from lmcourse.course.lessons import lessons
+from lmcourse.course.workbook import tasks_of
 from lmcourse.teach.site.frames import PLANS
 from tests.checks.view import slides
 from tests.serving import served
@@ -105,6 +106,8 @@ def visit(page, url):
 
 def assert_has_the_maths_and_figures(page, lesson, hidden=()):
     cells = json.loads(lesson.read_text("utf-8"))["cells"]
+    checks = {task.place + 1 for task in tasks_of(lesson)}
+    cells = [cell for i, cell in enumerate(cells) if i not in checks]
     cells = [c for c in cells if c["metadata"]["slideshow"]["slide_type"] not in hidden]
     displayed = sum("".join(c["source"]).count("$$") for c in cells) // 2
     outputs = [output for cell in cells for output in cell.get("outputs", ())]
@@ -232,6 +235,7 @@ def test_an_overflowing_slide_is_noticed(page, address):
 
 def test_the_other_pages(page, address, site):
     others = [*site.glob("*.html"), *site.glob("api/*.html"), *site.glob("docs/*.html")]
+    others.append(site / "notebooks/glossary.html")
     assert len(others) > 15
     for path in others:
         visit(page, f"{address}/{path.relative_to(site).as_posix()}")
