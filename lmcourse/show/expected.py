@@ -20,7 +20,7 @@ def expected_minus_observed(
     *,
     alt: str,
 ) -> Picture:
-    """Each word's feature vector and probability, then the expected, observed and gradient vectors.
+    """Each word's feature vector times its probability, then expected, observed and gradient.
 
     `vectors` is (words, features), `probs` is (words,), and `words[target]` is the word that came.
 
@@ -38,7 +38,7 @@ def expected_minus_observed(
     labels += ["expected − observed"]
 
     def draw(ax: Axes) -> None:
-        values = np.vstack([phi, totals])
+        values = np.vstack([q[:, None] * phi, totals])
         ax.pcolormesh(values, cmap=SIGNED, vmin=-2.5, vmax=2.5, edgecolor="white", linewidth=2)
         for (i, j), value in np.ndenumerate(values):
             text = f"{value:g}" if value in (0, 1) else f"{value:.2f}"

@@ -13,10 +13,10 @@ def picture(vectors=VECTORS, target=1):
     return show.expected_minus_observed(words, features, vectors, probs, target, alt="A test.")
 
 
-def test_the_last_three_rows_are_expected_observed_and_their_difference():
+def test_the_weighted_vectors_add_up_to_expected_and_observed_is_subtracted():
     [ax] = picture().figure.axes
     drawn = np.reshape(ax.collections[0].get_array(), (6, 2))
-    assert np.allclose(drawn, [*VECTORS, [0.8, 0.3], [1, 1], [-0.2, -0.7]])
+    assert np.allclose(drawn, [[0.5, 0], [0.3, 0.3], [0, 0], [0.8, 0.3], [1, 1], [-0.2, -0.7]])
     assert " ".join(text.get_text() for text in ax.texts[6:]) == "0.80 0.30 1 1 -0.20 -0.70"
 
 
