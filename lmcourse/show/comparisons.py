@@ -70,6 +70,7 @@ def intervals(
         label_axes(ax, xlabel, "", "")
         ax.set_yticks(range(len(labels)), [literal(label, 40) for label in labels])
         ax.grid(True, axis="x")
-        ax.legend()
+        # Inside the axes, the legend's thick lines would look like two more intervals.
+        ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=len(series))
 
-    return Picture((draw,), alt, (8.5, 1.1 + 0.65 * len(labels)))
+    return Picture((draw,), alt, (8.5, 1.4 + 0.65 * len(labels)))
