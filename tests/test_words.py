@@ -58,7 +58,7 @@ def test_a_page_uses_the_usual_words(page):
 
 def test_each_term_of_the_glossary_is_in_the_lesson_that_it_names():
     rows = re.findall(r"^\| (.*?) \| .* \| (\d+) \|$", text_of(notebooks()[GLOSSARY]), re.M)
-    texts = [text_of(lesson).lower() for lesson in lessons()]
+    texts = [text_of(lesson).lower().replace("$", "") for lesson in lessons()]
     missing = [
         (term, lesson)
         for terms, lesson in rows
