@@ -201,7 +201,7 @@ def penalty_paths(corpus: Corpus) -> Explorer:
         )
     ]
     labels = [
-        f"{key!s:.12} {y:.12} ({counts[i]})"
+        f"{key!s:.12} → {y:.12} ({counts[i]})"
         for i, (_, key, y) in zip(picks, table.describe(picks), strict=True)
     ]
     paths = {name: np.array([m.weights[picks] for m in path]).T for name, path in models.items()}
