@@ -7,6 +7,7 @@ from lmcourse.course.lineup import leaderboard
 from lmcourse.course.published import brown_table, published_table, recorded_matches
 from lmcourse.course.recorded import (
     levels_table,
+    recorded_ablation,
     recorded_curve,
     recorded_levels,
     recorded_runs,
@@ -28,6 +29,7 @@ __all__ = [
     "leaderboard",
     "levels_table",
     "published_table",
+    "recorded_ablation",
     "recorded_curve",
     "recorded_levels",
     "recorded_matches",

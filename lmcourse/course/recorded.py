@@ -71,6 +71,11 @@ def recorded_curve() -> Curve:
     return Curve(sorted({row.dataset.words for row in rows}), valid)
 
 
+def recorded_ablation() -> dict[str, list[float]]:
+    """Validation perplexities of the variants of lesson 10's network, with a figure a seed."""
+    return {row.model: row.valid for row in read_results(results.ABLATION)}
+
+
 def recorded_levels() -> list[Result]:
     """Bits per character, for each `model` on each kind of `tokens`, with a figure a seed."""
     return read_results(results.LEVELS)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 LEADERBOARD = DATA / "leaderboard.json"
 YOURS = DATA / "yours.json"
 CHECKPOINTS = DATA / "checkpoints.json"
+ABLATION = DATA / "ablation.json"
 BROWN = DATA / "brown.json"
 LEVELS = DATA / "levels.json"
 PUBLISHED = DATA / "published.json"
