@@ -1,4 +1,4 @@
-"""Inside a Transformer: its heads, one position's way through all of it, and its cache."""
+"""Inside a Transformer: its heads, a block, the way through all of it, and its cache."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -94,6 +94,63 @@ def split_into_heads(
     return Picture((draw,), alt, (total + 1.3, below + 1.6))
 
 
+def one_block(
+    h: ArrayLike,
+    sublayers: Mapping[str, tuple[ArrayLike, ArrayLike]],
+    *,
+    also_reads: Mapping[str, str] | None = None,
+    alt: str,
+) -> Picture:
+    """One position's stream, from `h`, with a branch through a layer norm and each sublayer.
+
+    `sublayers` has the normalised vector that each one reads, and the vector that it adds.
+    `also_reads` names a sublayer's other inputs.
+
+    >>> one_block([3, 1], {"attention": ([1, -1], [0.5, 2])}, alt="One sublayer.")
+    <Figure: One sublayer.>
+    """
+    start = np.asarray(h, dtype=float)
+    pairs = {name: [np.asarray(x, dtype=float) for x in pair] for name, pair in sublayers.items()}
+    if start.ndim != 1 or any(x.shape != start.shape for pair in pairs.values() for x in pair):
+        raise bad_argument("sublayers", "must each have two vectors, as long as h.")
+    cell, row, step = 0.64, 0.29, 4.9
+    half = row * len(start) / 2
+    up = 2 * half + 0.75  # From the stream to the branches.
+
+    def column(ax: Axes, vector: ArrayLike, x: float, y: float, fill: str) -> None:
+        for i, entry in enumerate(np.asarray(vector).tolist()):
+            text = f"{round(entry, 1) + 0:.1f}".replace("-", "−")
+            _cell(ax, x - cell / 2, y + half - (i + 0.5) * row, (cell, row), text, fill)
+
+    def draw(ax: Axes) -> None:
+        stream = start
+        column(ax, stream, 0, 0, COMPUTED)
+        for i, (name, (read, added)) in enumerate(pairs.items()):
+            left, plus = i * step, i * step + 3.7
+            middle, stream = (left + plus) / 2, stream + added
+            _arrow(ax, (left, half), (left, up - half))
+            ax.text(left + 0.12, up / 2, f"layer norm {i + 1}", va="center")
+            column(ax, read, left, up, GIVEN)
+            _arrow(ax, (left + cell / 2, up), (middle - 0.8, up))
+            _cell(ax, middle - 0.8, up, (1.6, 0.5), literal(name), LEARNED)
+            _arrow(ax, (middle + 0.8, up), (plus - cell / 2, up))
+            if also_reads and name in also_reads:
+                ax.text(middle, up + 0.6, also_reads[name], ha="center", va="bottom")
+                _arrow(ax, (middle, up + 0.56), (middle, up + 0.25))
+            column(ax, added, plus, up, RESULT)
+            _arrow(ax, (plus, up - half), (plus, 0.18))
+            ax.text(plus, 0, "+", size=20, weight="bold", **_CENTRED)
+            _arrow(ax, (left + cell / 2, 0), (plus - 0.18, 0), INDIGO)
+            ax.text(middle, -0.2, "the residual stream", color=INDIGO, **_CENTRED)
+            _arrow(ax, (plus + 0.18, 0), (left + step - cell / 2, 0), INDIGO)
+            column(ax, stream, left + step, 0, COMPUTED)
+        ax.set(xlim=(-0.45, step * len(pairs) + 0.45), ylim=(-half - 0.1, top))
+        ax.set_axis_off()
+
+    top = up + max(half, 1.1)
+    return Picture((draw,), alt, (step * len(pairs) + 0.9, top + half + 0.1))
+
+
 def whole_transformer(
     words: Sequence[str],
     streams: Mapping[str, ArrayLike],
@@ -126,7 +183,7 @@ def whole_transformer(
 
         for level, (name, h) in enumerate(vectors.items(), start=1):
             y, most = level * rise, np.abs(h).max() or 1
-            label(y - rise / 2, name, ROSE if name in weights else INK)
+            label(y - rise / 2, name)
             for t, vector in enumerate(h):
                 edges = np.linspace(t * step - 0.55, t * step + 0.55, len(vector) + 1)
                 look: dict[str, Any] = {"cmap": SIGNED, "vmin": -most, "vmax": most}
@@ -135,7 +192,7 @@ def whole_transformer(
             for (t, i), weight in np.ndenumerate(np.asarray(weights.get(name, [[]]))):
                 if i != t and weight > 0:
                     ends = [i * step + 0.2, t * step - 0.2], [y - rise + half, y - half]
-                    ax.plot(*ends, color=ROSE, linewidth=6 * weight, alpha=0.7, zorder=0)
+                    ax.plot(*ends, color=TEAL, linewidth=6 * weight, alpha=0.8, zorder=0)
         label(top - rise / 2, "layer norm, logits, softmax")
         label(top + 0.12, "the likeliest next word", GREY)
         for t, word in enumerate(words):
@@ -191,7 +248,8 @@ def key_value_cache(
             ax.barh(y, 0.95 * weights[i], 0.2, left=columns["weights"] + 0.5, color=TEAL)
         numbers(ax, q.tolist(), 0, last, RESULT)
         numbers(ax, (weights @ V).tolist(), columns["values"], below, RESULT)
-        ax.text(columns["values"] - 0.15, below, "the new output", ha="right", va="center")
+        said = "the new output: the weighted sum of all the values"
+        ax.text(columns["values"] - 0.15, below, said, ha="right", va="center")
         _arrow(ax, (middle, last + row / 2), (middle, below - row / 2))
         ax.text(8.6, last, "computed now", va="center", color=ROSE, weight="bold")
         if n > 1:

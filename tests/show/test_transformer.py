@@ -27,6 +27,14 @@ def test_a_head_divides_its_scores_by_the_root_of_its_own_length():
     assert texts(picture).count("0.75") == 2
 
 
+def test_a_block_adds_each_sublayers_output_to_the_stream():
+    sublayers = {"first": ([7], [0.5]), "second": ([8], [-4])}
+    found = texts(show.one_block([2], sublayers, also_reads={"first": "others"}, alt="A block."))
+    numbers = [text for text in found if "." in text]
+    assert numbers == ["2.0", "7.0", "0.5", "2.5", "8.0", "−4.0", "−1.5"]
+    assert found.count("others") == 1
+
+
 def test_the_whole_transformer_joins_columns_only_where_attention_has_weight():
     streams = {"start": [[1, 2], [3, 4]], "attend": [[5, 6], [7, 8]], "alone": [[0, 1], [2, 0]]}
     weights, probs = {"attend": [[1, 0], [0.25, 0.75]]}, [[0.3, 0.7], [0.9, 0.1]]
@@ -52,6 +60,7 @@ def test_the_cache_marks_only_the_last_words_vectors_as_new():
     [
         (lambda: show.split_into_heads(["a"], [1], [[1]], [[1]], heads=2, alt="A."), "divide"),
         (lambda: show.split_into_heads(["a"], [1], [[1, 2]], [[1]], heads=1, alt="A."), "a row"),
+        (lambda: show.one_block([1], {"f": ([1], [1, 2])}, alt="A."), "as long as h"),
         (lambda: show.key_value_cache(["a", "b"], [1], [[1]], [[1]], alt="A."), "a row"),
         (lambda: show.whole_transformer(["a"], {}, {}, [[1]], ["x", "y"], alt="A."), "probs"),
         (
