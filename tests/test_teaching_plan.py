@@ -32,18 +32,18 @@ def named(row):
     return re.findall(r'"([^"]+)"', " ".join(map(str, row.values())))
 
 
-def slides_by_lecture(rows):
+def minutes_by_lecture(rows):
     totals, lecture = Counter(), None
     for row in rows:
         lecture = row["Lecture"] or lecture
-        totals[lecture] += int(row["Slides"])
+        totals[lecture] += 2 * int(row["Slides"]) + 5 * int(row.get("Tasks in class") or 0)
     return list(totals.values())
 
 
 def test_nine_lectures_hold_every_slide(titles):
     rows = rows_under("Nine lectures")
     assert {row["Lesson"]: int(row["Slides"]) for row in rows} == dict(enumerate(map(len, titles)))
-    assert [35 <= total <= 45 for total in slides_by_lecture(rows)] == [True] * 9
+    assert [70 <= total <= 90 for total in minutes_by_lecture(rows)] == [True] * 9
 
 
 def test_the_short_course_has_the_slides_that_it_says(titles):
@@ -54,7 +54,7 @@ def test_the_short_course_has_the_slides_that_it_says(titles):
             section = title[3:] if title.startswith("## ") else section
             count += section.startswith(tuple(named(row)))
         assert count == int(row["Slides"]), row
-    assert [35 <= total <= 45 for total in slides_by_lecture(rows)] == [True] * 2
+    assert [70 <= total <= 90 for total in minutes_by_lecture(rows)] == [True] * 2
 
 
 @pytest.mark.parametrize(

@@ -181,7 +181,7 @@ def _for_workbook(cell: Cell, others: Collection[str]) -> Cell:
     source = re.sub(r"<!--.*?-->", "", source)  # The tests' expressions for its numbers.
     source = re.sub(r"\]\(([\w/-]+\.ipynb)(?=[#)])", from_the_folder, source)
     if SPOILER in cell["metadata"].get("tags", ()):
-        source = FOLD.format(title="Open this once you have seen the result", text=source)
+        source = FOLD.format(title="Open this once you have the result", text=source)
     return cell | {"source": source}
 
 
