@@ -97,8 +97,10 @@ def _gather(source: Path, **facts: Any) -> None:
     docs = bundled("docs")
     facts |= {"lessons": lessons(), "titles": list(map(title, lessons()))}
     facts["homework"] = [p.stem for name, p in notebooks().items() if name.startswith("homework/")]
-    rows = (row for row in read_results(YOURS) if row.yours)
-    facts["board"] = sorted(rows, key=lambda row: (row.lesson, -(row.score.valid or 0)))
+    # Each lesson's best row. Lesson 13's mixes the package's models, which are not the reader's.
+    rows = (row for row in read_results(YOURS) if row.yours and row.model != "Your mixture")
+    best = {row.lesson: row for row in sorted(rows, key=lambda row: (row.lesson, -row.valid[0]))}
+    facts["board"] = list(best.values())
 
     names = (row.model.removeprefix("Your ") for row in facts["board"])
     facts["names"] = [name[0].upper() + name[1:] for name in names]
