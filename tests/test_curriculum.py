@@ -27,7 +27,7 @@ VALLEY, PEAK, LIMIT = (-2 + math.sqrt(7)) / 3, (-2 - math.sqrt(7)) / 3, 1 / math
         (4, "no padding, full contexts only | 9 | 7 | 7 | 9 | 7 | 30"),
         (4, "two start symbols | 15 | 8 | 11 | 13 | 8 | 40"),
         (4, "start symbols and STOP | 18 | 11 | 12 | 16 | 11 | 50"),
-        (4, "chased | [] | 0.0"),
+        (4, "chased | 0 | 0.0"),
         (5, "local minimum at 0.21525, where f = -1.11261"),
         (5, "local maximum at -1.54858"),
         (5, "the limit is 0.37796"),

@@ -79,7 +79,9 @@ def test_a_board_says_when_a_tasks_check_is_failing(small, monkeypatch):
 def test_a_lessons_board_has_every_earlier_model_once(sotu):
     assert [(row[0], row[-1]) for row in course.leaderboard(sotu, {}, lesson=8).rows] == [
         ("Lesson 1's unigram", "recorded"),
+        ("Lesson 3's add-k", "recorded"),
         ("Add-k bigram", "recorded"),
+        ("Lesson 3's interpolation", "recorded"),
         ("Interpolated trigram", "recorded"),
         ("Lesson 3's Kneser-Ney", "recorded"),
         ("Lesson 6's log-linear, SGD", "recorded"),
