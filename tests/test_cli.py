@@ -202,13 +202,13 @@ def test_lab_passes_jupyters_flags_on(tmp_path, monkeypatch, named):
 @pytest.mark.parametrize(
     ("quota", "chosen", "threads"), [(2, None, "2"), (2, "5", "5"), (64, None, None)]
 )
-def test_lab_keeps_kernels_within_the_quota(monkeypatch, quota, chosen, threads):
+def test_lab_keeps_kernels_within_the_quota(tmp_path, monkeypatch, quota, chosen, threads):
     monkeypatch.setattr(os, "execv", lambda *_: sys.exit())
     monkeypatch.setattr(os, "environ", {"OMP_NUM_THREADS": chosen} if chosen else {})
     monkeypatch.setattr(os, "cpu_count", lambda: 64)
     monkeypatch.setattr(lessons, "usable_cores", lambda: quota)
     with pytest.raises(SystemExit):
-        main(["lab"])
+        main(["lab", str(tmp_path)])
     assert os.environ.get("OMP_NUM_THREADS") == threads
 
 
