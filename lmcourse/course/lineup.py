@@ -87,12 +87,10 @@ def leaderboard(
 
 
 def _of_lesson(row: Score, lesson: int | None) -> Score:
-    return row if lesson is None else replace(row, name=lessons_name(row.name, lesson))
-
-
-def lessons_name(name: str, lesson: int) -> str:
-    """What a model that the reader is to write is called, when the worked lesson wrote it."""
-    return re.sub("^Your ", f"Lesson {lesson}'s ", name)
+    """The row of a model that the reader is to write, named for the worked lesson that wrote it."""
+    if lesson is None:
+        return row
+    return replace(row, name=re.sub("^Your ", f"Lesson {lesson}'s ", row.name))
 
 
 def _earlier_rows(live: Collection[str], lesson: int | None) -> list[Result]:

@@ -7,8 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike
+from scipy.special import softmax
 
 from lmcourse.errors import bad_argument
+from lmcourse.models.events import Floats
 from lmcourse.show.boxes import COMPUTED, GIVEN, LEARNED, RESULT
 from lmcourse.show.charts import SIGNED
 from lmcourse.show.style import GREY, INDIGO, INK, ROSE, TEAL, Picture, literal, percent
@@ -36,9 +38,7 @@ def split_into_heads(
     >>> split_into_heads(["a"], [1, 0], [[1, 1]], [[2, 3]], heads=2, alt="Two heads.")
     <Figure: Two heads.>
     """
-    q, K, V = (np.asarray(x, dtype=float) for x in (query, keys, values))
-    if q.ndim != 1 or not K.shape == V.shape == (len(words), len(q)):
-        raise bad_argument("keys", "and values must have a row for each word, as long as query.")
+    q, K, V = _as_arrays(words, query, keys, values)
     if heads < 1 or len(q) % heads:
         raise bad_argument("heads", f"must divide the {len(q)} entries of the query.")
     size, n = len(q) // heads, len(words)
@@ -60,8 +60,7 @@ def split_into_heads(
         ax.text(whole - 0.12, below + 1, "the outputs, concatenated", ha="right", va="center")
         for head in range(heads):
             own, fill = slice(head * size, (head + 1) * size), _HEAD_FILLS[head % len(_HEAD_FILLS)]
-            weights = np.exp(K[:, own] @ q[own] / np.sqrt(size))
-            weights /= weights.sum()
+            weights = softmax(K[:, own] @ q[own] / np.sqrt(size))
             output = weights @ V[:, own]
             left, part = head * (width + gap), whole + head * size * cell
             middle, right, half = (
@@ -218,12 +217,8 @@ def key_value_cache(
     >>> key_value_cache(["a", "b"], [1], [[0], [1]], [[2], [3]], alt="One word is kept.")
     <Figure: One word is kept.>
     """
-    q, K, V = (np.asarray(x, dtype=float) for x in (query, keys, values))
-    if q.ndim != 1 or not K.shape == V.shape == (len(words), len(q)):
-        raise bad_argument("keys", "and values must have a row for each word, as long as query.")
-    scores = K @ q / np.sqrt(len(q))
-    weights = np.exp(scores - scores.max())
-    weights /= weights.sum()
+    q, K, V = _as_arrays(words, query, keys, values)
+    weights = softmax(K @ q / np.sqrt(len(q)))
     n, cell, row = len(words), 0.58, 0.42
     columns = {"query": 0.0, "keys": 2.4, "weights": 4.75, "values": 6.4}
     last, below, middle = (n - 1) * row, n * row + 0.35, columns["values"] + 1.5 * cell
@@ -261,6 +256,15 @@ def key_value_cache(
         ax.set_axis_off()
 
     return Picture((draw,), alt, (10.8, below + 1.0))
+
+
+def _as_arrays(
+    words: Sequence[str], query: ArrayLike, keys: ArrayLike, values: ArrayLike
+) -> tuple[Floats, Floats, Floats]:
+    q, K, V = (np.asarray(x, dtype=float) for x in (query, keys, values))
+    if q.ndim != 1 or not K.shape == V.shape == (len(words), len(q)):
+        raise bad_argument("keys", "and values must have a row for each word, as long as query.")
+    return q, K, V
 
 
 def _cell(ax: Axes, x: float, y: float, size: Point, text: str, fill: str) -> None:
