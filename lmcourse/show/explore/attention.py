@@ -56,10 +56,16 @@ def look_back(
     return Explorer(draw, controls)
 
 
-def heads(weights_of: Callable[[list[str]], ArrayLike], vocab: Vocabulary, typed: str) -> Explorer:
+def heads(
+    weights_of: Callable[[list[str]], ArrayLike],
+    vocab: Vocabulary,
+    typed: str,
+    *,
+    start: str = START,
+) -> Explorer:
     """Where each head looks from one word of a sentence that you type.
 
-    `weights_of(words)` gives (layers, heads, inputs, inputs), where the first input is `<s>`.
+    `weights_of(words)` gives (layers, heads, inputs, inputs), where the first input is `start`.
     """
 
     def draw(typed: str, back: int) -> Picture:
@@ -69,7 +75,7 @@ def heads(weights_of: Callable[[list[str]], ArrayLike], vocab: Vocabulary, typed
         picture = grid(
             weights.reshape(-1, len(words) + 1),
             [f"layer {i + 1}, head {j + 1}" for i, j in np.ndindex(weights.shape[:2])],
-            [START, *(word if len(word) <= 14 else f"{word[:13]}…" for word in words)],
+            [start, *(word if len(word) <= 14 else f"{word[:13]}…" for word in words)],
             xlabel="the word looked at",
             ylabel="",
             format="{:.1f}",
