@@ -1,7 +1,7 @@
 # A container to grade in. instructor/homework.md has the commands.
 FROM python:3.11-slim
 WORKDIR /course
-COPY pyproject.toml constraints.txt README.md LICENSE ./
+COPY pyproject.toml course.toml constraints.txt README.md LICENSE ./
 COPY lmcourse lmcourse
 COPY notebooks notebooks
 COPY docs docs

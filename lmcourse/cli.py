@@ -21,7 +21,7 @@ INSTRUCTORS_COMMANDS = ("site", "homework", "refresh", "record")
 def parser() -> argparse.ArgumentParser:
     """The commands and their options."""
     top = argparse.ArgumentParser(
-        prog="lmcourse", description="From Log-Linear to Neural Language Models"
+        prog="lmcourse", description="The notebooks and tools of a course on language models"
     )
     top.add_argument("--version", action="version", version=f"lmcourse {__version__}")
     top.set_defaults(takes_any_flags=False)
@@ -41,6 +41,8 @@ def parser() -> argparse.ArgumentParser:
     update = command("update", "bring a folder of lessons up to date; never loses an edit")
     update.add_argument("folder", type=Path, metavar="DIR")
     update.set_defaults(run=_update)
+    for copying in (init, update):
+        copying.add_argument("--course", type=Path, metavar="FILE", help="another course.toml")
 
     fetch = command("download", "fetch the pretrained models of lessons 17 to 19, ahead of class")
     fetch.set_defaults(run=_download)
@@ -119,11 +121,13 @@ def _lab(options: argparse.Namespace) -> int:
 
 
 def _init(options: argparse.Namespace) -> None:
-    print(f"Copied {len(lessons.init(options.folder))} new notebooks into {options.folder}.")
+    copied = lessons.init(options.folder, options.course)
+    print(f"Copied {len(copied)} new notebooks into {options.folder}.")
 
 
 def _update(options: argparse.Namespace) -> None:
-    print(*lessons.update(options.folder), f"{options.folder} is up to date.", sep="\n")
+    changes = lessons.update(options.folder, options.course)
+    print(*changes, f"{options.folder} is up to date.", sep="\n")
 
 
 def _download(_: argparse.Namespace) -> int:

@@ -20,20 +20,35 @@ from lmcourse.files import make_folder, write_atomically
 
 RECORD = ".lmcourse.json"
 _RELEASED = Path(__file__).parents[1] / "data/released.json"
-# The first cell of a notebook that was downloaded from the site.
+# The first cell of a notebook that was downloaded from the site. Colab asks for a restart only if
+# it sees pip's report, and starts with an older chardet in memory, which we must not go on using.
 INSTALLER = """\
+# @title Install the course, if it is missing
+import importlib.util, site, sys
+
+if importlib.util.find_spec("lmcourse") is None:
+    if sys.platform == "linux" and importlib.util.find_spec("torch") is None:
+        %pip install {torch}
+    %pip install -r {course}
+    for name in [name for name in sys.modules if name.split(".")[0] == "chardet"]:
+        del sys.modules[name]
+    site.addsitedir(site.getusersitepackages())
+    importlib.invalidate_caches()"""
+_STORED_INSTALLER = """\
 # @title Install the course, if it is missing
 import importlib.util, site
 
 if importlib.util.find_spec("lmcourse") is None:
-    %pip install --quiet -r URL
+    %pip install --quiet -r {course}
     site.addsitedir(site.getusersitepackages())
-    importlib.invalidate_caches()"""
+    importlib.invalidate_caches()"""  # As in the notebooks that students downloaded from 0.2.0.
+_EITHER = "|".join(map(re.escape, (INSTALLER, _STORED_INSTALLER)))
+_ANY_INSTALLER = re.compile(_EITHER.replace(r"\{torch\}", ".+").replace(r"\{course\}", r"\S+"))
 
 
 def is_installer(code: str) -> bool:
     """Whether this is that cell, from any site, which is no work of the student's."""
-    return bool(re.fullmatch(re.escape(INSTALLER).replace("URL", r"\S+"), code.strip()))
+    return bool(_ANY_INSTALLER.fullmatch(code.strip()))
 
 
 def fingerprint(data: bytes) -> str | None:
@@ -53,6 +68,11 @@ def fingerprint(data: bytes) -> str | None:
 def released_fingerprints(name: str) -> list[str]:
     """Those that a notebook has had in the course's releases."""
     return list(json.loads(_RELEASED.read_bytes()).get(name, ()))
+
+
+def released_names() -> list[str]:
+    """The notebooks of the course's releases."""
+    return list(json.loads(_RELEASED.read_bytes()))
 
 
 def _slide_type(cell: dict[str, dict[str, dict[str, str]]]) -> str:

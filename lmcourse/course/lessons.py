@@ -5,22 +5,23 @@ import subprocess
 import sys
 import sysconfig
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from lmcourse.course import workbook
 from lmcourse.course.copies import Copies
+from lmcourse.course.edition import Edition
+from lmcourse.course.syllabus import FILE, Course
+from lmcourse.course.workbook import FOLDER
 from lmcourse.errors import CourseError
 from lmcourse.models.threads import usable_cores
 
 PACKAGE = Path(__file__).parents[1]
 DATA = PACKAGE / "data"
-FIRST, GLOSSARY = "00_start_here.ipynb", "glossary.ipynb"
 
 
 def checkout() -> Path | None:
     """The `notebooks` folder of the source tree that the package runs from, if it does."""
-    folder = PACKAGE.parent / "notebooks"
-    return folder if (folder / FIRST).is_file() else None
+    return None if (PACKAGE / FILE).is_file() else PACKAGE.parent / "notebooks"
 
 
 def bundled(name: str) -> Path:
@@ -28,50 +29,60 @@ def bundled(name: str) -> Path:
     return (PACKAGE.parent if checkout() else PACKAGE) / name
 
 
+def read_course(file: Path | None = None) -> Course:
+    """The course that `file` describes, or else the package's own."""
+    return Course.read(file or bundled(FILE), bundled("notebooks"))
+
+
 def lessons() -> list[Path]:
-    """The lesson notebooks, in order."""
-    found = sorted(bundled("notebooks").glob("[0-9][0-9]_*.ipynb"))
-    if not found:
-        raise CourseError("This installation holds no lessons. Install lmcourse again.")
-    return found
+    """The lesson notebooks of the package's course, in order."""
+    return read_course().lessons
 
 
-def notebooks() -> dict[str, Path]:
-    """The lessons, the glossary and the blank homework, by their paths in a student's folder."""
-    folder = bundled("notebooks")
-    found = [*lessons(), folder / GLOSSARY, *sorted(folder.glob("homework/hw*.ipynb"))]
-    return {path.relative_to(folder).as_posix(): path for path in found}
+def edition_of(course: Course) -> Edition:
+    """With the blank homework that was released into notebooks/homework."""
+    blanks = {}
+    for name in course.homework:
+        if (path := course.find(f"homework/{name}.ipynb")) is None:
+            raise CourseError(
+                f"In {course.file}: homework.{name} has no blank copy. If the name is right, run: "
+                f"lmcourse homework release {name} --out notebooks/homework"
+            )
+        blanks[name] = path.read_bytes()
+    return Edition(course, blanks)
 
 
-def handed_out() -> dict[str, bytes]:
-    """The files of a student's folder: those notebooks, and the workbook made from the lessons."""
-    files = {name: path.read_bytes() for name, path in notebooks().items()}
-    with_tasks = list(filter(workbook.has_tasks, lessons()))
-    for lesson in with_tasks:
-        made = workbook.make_workbook(lesson, [other.name for other in with_tasks])
-        files[f"{workbook.FOLDER}/{lesson.name}"] = made
-    return files
-
-
-def init(folder: Path) -> list[Path]:
+def init(folder: Path, file: Path | None = None) -> list[Path]:
     """Copy into `folder` the notebooks that it lacks, and return the new files."""
-    return Copies(folder, handed_out()).add_missing()
+    return _copies(folder, read_course(file)).add_missing()
 
 
-def update(folder: Path) -> list[str]:
+def update(folder: Path, file: Path | None = None) -> list[str]:
     """Bring `folder` up to date, keeping every edit, and return a line for each change."""
-    return Copies(folder, handed_out()).update()
+    return _copies(folder, read_course(file)).update()
+
+
+def _copies(folder: Path, course: Course) -> Copies:
+    if folder.resolve() not in course.folders:
+        return Copies(folder, edition_of(course).files())
+    # These are the sources, which are never replaced. Only their workbook is made.
+    there = {k: v for k, v in course.homework.items() if course.find(f"homework/{k}.ipynb")}
+    files = edition_of(replace(course, homework=there)).files()
+    sources = {name: path.read_bytes() for name in files if (path := folder / name).is_file()}
+    made = {name: data for name, data in files.items() if name.startswith(f"{FOLDER}/")}
+    return Copies(folder, sources | made)
 
 
 def lab(folder: Path | None, flags: Sequence[str]) -> int:
     """Run JupyterLab on `folder`: by default the checkout's notebooks, or `./lmcourse-lessons`."""
-    here = Path() if Path(FIRST).is_file() else Path("lmcourse-lessons")
+    first = lessons()[0].name
+    here = Path() if Path(first).is_file() else Path("lmcourse-lessons")
     folder = folder or checkout() or here
     if folder.resolve() == checkout():  # Its lessons change with git, and its workbook follows.
         print(*update(folder), sep="\n", flush=True)
     else:
         init(folder)
-    return run_jupyter(folder, f"/lab/tree/{FIRST}", flags)
+    return run_jupyter(folder, f"/lab/tree/{first}", flags)
 
 
 def put_own_programs_on_path() -> None:

@@ -14,8 +14,8 @@ import textwrap
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from lmcourse.course.cells import Cell, Notebook, read, source, text_cell, written
 from lmcourse.errors import CourseError
 
 FOLDER = "workbook"
@@ -27,12 +27,10 @@ _REGION = re.compile(
     re.MULTILINE,
 )
 _BANNER = """\
-**This is your workbook.** It has {count} tasks, each marked `YOUR CODE HERE`. Write your code in \
+**This is your workbook.** It has {count} marked `YOUR CODE HERE`. Write your code in \
 place of that line, and run the cell and then the check below it. If you are stuck, open the hint, \
 and then the answer. The [worked lesson](../{name}) has every answer and output, and the \
 [glossary](../glossary.ipynb) has the technical words."""
-
-Cell = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -86,37 +84,42 @@ class Task:
 
 def tasks_of(lesson: Path) -> list[Task]:
     """A lesson's tasks, in order. A task that is marked wrongly is a `CourseError`."""
-    cells = _cells(lesson)
+    return _tasks_in(lesson.name, read(lesson)["cells"])
+
+
+def _tasks_in(name: str, cells: list[Cell]) -> list[Task]:
     found = []
     for place, cell in enumerate(cells):
-        if cell["cell_type"] == "code" and MARK in _source(cell):
-            task = Task(place, _source(cell), "".join(map(_source, cells[place + 1 : place + 2])))
+        if cell["cell_type"] == "code" and MARK in source(cell):
+            task = Task(place, source(cell), "".join(map(source, cells[place + 1 : place + 2])))
             if fault := _fault(task):
-                raise CourseError(f"In {lesson.name}, the task in cell {place + 1} {fault}")
+                raise CourseError(f"In {name}, the task in cell {place + 1} {fault}")
             found.append(task)
     return found
 
 
-def has_tasks(lesson: Path) -> bool:
+def has_tasks(lesson: Notebook) -> bool:
     """Whether the lesson has a workbook."""
-    return any(cell["cell_type"] == "code" and MARK in _source(cell) for cell in _cells(lesson))
+    return any(cell["cell_type"] == "code" and MARK in source(cell) for cell in lesson["cells"])
 
 
-def make_workbook(lesson: Path, others: Collection[str]) -> bytes:
+def make_workbook(name: str, lesson: bytes, others: Collection[str]) -> bytes:
     """The workbook's file. `others` names the lessons that are in the workbook's folder too."""
-    tasks = tasks_of(lesson)
-    cells = [_for_workbook(cell, others) for cell in _cells(lesson)]
-    imports = (c for c in cells if re.search(r"^from lmcourse import course\b", _source(c), re.M))
+    notebook = json.loads(lesson)
+    tasks = _tasks_in(name, notebook["cells"])
+    cells = [_for_workbook(cell, others) for cell in notebook["cells"]]
+    imports = (c for c in cells if re.search(r"^from lmcourse import course\b", source(c), re.M))
     if (first := next(imports, None)) is None:
-        raise CourseError(f"{lesson.name} has tasks, so it needs: from lmcourse import course")
+        raise CourseError(f"{name} has tasks, so it needs: from lmcourse import course")
     first["source"] += f"\n\n{START}"
     for task in reversed(tasks):
         cell = cells[task.place]
         cell["source"] = task.blank
         cell["metadata"]["task"] = _digest(task.blank)
-        cells.insert(task.place + 2, _text_cell(f"help-{_digest(task.name)}", _help(task)))
-    cells.insert(1, _text_cell("workbook", _BANNER.format(count=len(tasks), name=lesson.name)))
-    return _written(json.loads(lesson.read_bytes()) | {"cells": cells})
+        cells.insert(task.place + 2, text_cell(f"help-{_digest(task.name)}", _help(task)))
+    count = f"{len(tasks)} tasks, each" if len(tasks) > 1 else "one task, which is"
+    cells.insert(1, text_cell("workbook", _BANNER.format(count=count, name=name)))
+    return written(notebook, cells)
 
 
 def with_answers(workbook: bytes, earlier: Iterable[bytes]) -> bytes:
@@ -132,14 +135,14 @@ def with_answers(workbook: bytes, earlier: Iterable[bytes]) -> bytes:
     answered = [cell for cell in notebook["cells"] if cell["metadata"].get("task") in answers]
     for cell in answered:
         cell["source"] = answers[cell["metadata"]["task"]]
-    return _written(notebook) if answered else workbook
+    return written(notebook, notebook["cells"]) if answered else workbook
 
 
 def _answers_in(copy: bytes) -> dict[str, str]:
     """The task cells that are no longer as they were handed out, by the digest of the blank."""
     try:
-        tasks = [(c.get("metadata", {}).get("task"), _source(c)) for c in json.loads(copy)["cells"]]
-        return {task: source for task, source in tasks if task not in (None, _digest(source))}
+        tasks = [(c.get("metadata", {}).get("task"), source(c)) for c in json.loads(copy)["cells"]]
+        return {task: code for task, code in tasks if task not in (None, _digest(code))}
     except (ValueError, LookupError, TypeError, AttributeError):  # The file itself is kept.
         return {}
 
@@ -175,14 +178,14 @@ def _for_workbook(cell: Cell, others: Collection[str]) -> Cell:
         target = link[1].removeprefix(f"{FOLDER}/")
         return f"]({target}" if target in others else f"](../{target}"
 
-    source = _source(cell)
+    text = source(cell)
     if cell["cell_type"] == "code":
-        return cell | {"source": source, "outputs": [], "execution_count": None}
-    source = re.sub(r"<!--.*?-->", "", source)  # The tests' expressions for its numbers.
-    source = re.sub(r"\]\(([\w/-]+\.ipynb)(?=[#)])", from_the_folder, source)
+        return cell | {"source": text, "outputs": [], "execution_count": None}
+    text = re.sub(r"<!--.*?-->", "", text)  # The tests' expressions for its numbers.
+    text = re.sub(r"\]\(([\w/-]+\.ipynb)(?=[#)])", from_the_folder, text)
     if SPOILER in cell["metadata"].get("tags", ()):
-        source = FOLD.format(title="Open this once you have the result", text=source)
-    return cell | {"source": source}
+        text = FOLD.format(title="Open this once you have the result", text=text)
+    return cell | {"source": text}
 
 
 def _help(task: Task) -> str:
@@ -193,25 +196,5 @@ def _help(task: Task) -> str:
     )
 
 
-def _text_cell(name: str, source: str) -> Cell:
-    metadata = {"slideshow": {"slide_type": "skip"}}
-    return {"cell_type": "markdown", "id": name, "metadata": metadata, "source": source}
-
-
-def _cells(lesson: Path) -> list[Cell]:
-    try:
-        return list(json.loads(lesson.read_bytes())["cells"])
-    except (OSError, ValueError, LookupError, TypeError) as error:
-        raise CourseError(f"{lesson} is not a notebook. Restore it, or move it away.") from error
-
-
-def _source(cell: Cell) -> str:
-    return "".join(cell["source"])
-
-
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
-
-
-def _written(notebook: dict[str, Any]) -> bytes:
-    return f"{json.dumps(notebook, indent=1, ensure_ascii=False)}\n".encode()

@@ -4,7 +4,8 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from lmcourse.course.lessons import lessons
+from lmcourse.course.lessons import lessons, read_course
+from lmcourse.course.syllabus import FILE
 from lmcourse.teach.grading.commands import add_homework_commands
 from lmcourse.teach.record import record_checkpoints, record_leaderboard, record_yours
 from lmcourse.teach.refresh import refresh
@@ -15,7 +16,8 @@ def add_instructors_commands(command: Callable[[str, str], ArgumentParser]) -> N
     """`command(name, help)` adds a command to `lmcourse`, and returns its parser."""
     site = command("site", "build the static site: lessons, slides, downloads and reference")
     site.add_argument("--out", type=Path, required=True, metavar="DIR")
-    site.add_argument("--url", metavar="BASE", help="where it will be served, for its commands")
+    site.add_argument("--course", type=Path, metavar="FILE", help=f"default: {FILE}")
+    site.add_argument("--url", metavar="BASE", help="where it will be served, if not at its url")
     site.add_argument("--no-pdf", action="store_true", help="do not print the decks")
     site.set_defaults(run=_site)
 
@@ -35,7 +37,8 @@ def add_instructors_commands(command: Callable[[str, str], ArgumentParser]) -> N
 
 
 def _site(options: Namespace) -> None:
-    print(f"Built {build_site(options.out, url=options.url, pdf=not options.no_pdf)}")
+    course = read_course(options.course or (Path(FILE) if Path(FILE).is_file() else None))
+    print(f"Built {build_site(course, options.out, url=options.url, pdf=not options.no_pdf)}")
 
 
 def _refresh(options: Namespace) -> None:
@@ -60,6 +63,6 @@ def _record_explorers(options: Namespace) -> None:
     from lmcourse.teach.site import frames  # Here, for it loads matplotlib.
 
     for path in options.notebooks or lessons():
-        if path.name[:2] in frames.PLANS:
+        if path.stem in frames.PLANS:
             frames.record(path)
             print(f"Recorded the explorer of {path.name}.", flush=True)

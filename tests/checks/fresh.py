@@ -7,14 +7,13 @@ in the figures, and the numbers quoted in the prose that follows.
 import re
 from itertools import dropwhile, takewhile
 
-import numpy as np
 import pytest
 from nbval.plugin import IPyNbCell
 
+from lmcourse.teach.figures import figure_faults
 from tests.checks import stored
 from tests.checks.claims import TRAINED, claims
 
-FIGURES = {"exact": 1e-3, "trained": 0.05}  # As a share of the largest number in a series.
 FIRST_ONLINE = 17
 ONLINE = {"huggingface_hub", "safetensors", "tokenizers", "transformers"}
 
@@ -51,35 +50,6 @@ def trained_faults(before, now):
         was, found = (float(text.replace(",", "")) for text in (a, b))
         if abs(found - was) > max(TRAINED * abs(was), 2.01 * 10 ** -len(a.partition(".")[2])):
             yield f"A trained figure has moved from {a} to {b}."
-
-
-def figure_faults(before, now, tags):
-    old, new = (
-        [
-            line.partition(": ")[::2]
-            for output in outputs
-            if "image/png" in output.get("data", {})
-            for line in output.metadata.get("contents", ["unknown: "])
-        ]
-        for outputs in (before, now)
-    )
-    if [kind for kind, _ in old] != [kind for kind, _ in new]:
-        yield "A figure has other series than the stored one."
-        return
-    tolerance = FIGURES["trained" if "trained" in tags else "exact"]
-    for (kind, a), (_, b) in zip(old, new, strict=True):
-        if kind == "words":  # Where the data may move, so may the numbers in the labels.
-            first, second = (re.sub(r"-?[\d.]+", "", t) if tags else t for t in (a, b))
-            same = first == second
-        else:
-            was, found = (np.array(text.split(), float) for text in (a, b))
-            scale = np.abs(was[np.isfinite(was)]).max(initial=1e-9)
-            same = was.shape == found.shape and (
-                f"timed-{kind}" in tags
-                or np.allclose(found, was, rtol=0, atol=tolerance * scale, equal_nan=True)
-            )
-        if not same:
-            yield f"A figure's data have changed.\n  stored {kind}: {a}\n  fresh  {kind}: {b}"
 
 
 def prose_faults(item):

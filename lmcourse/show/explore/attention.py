@@ -43,10 +43,13 @@ def look_back(
             {"the deeper the shade, the more weight the cache gives that word": weights},
             alt="A text, with the earlier words shaded by their weight when one word is predicted.",
         )
-        return picture.captioned(
+        caption = (
             f"Predicting the boxed word, the cache gives it {percent(right)}. "
             f"With equal weights it would give {percent(np.mean(targets[:now] == targets[now]))}."
         )
+        if UNK in words:
+            caption = f"Unknown words all match each other, as {UNK}. {caption}"
+        return picture.captioned(caption)
 
     controls = {
         "typed": text("text", typed, rows=3),

@@ -15,15 +15,16 @@ from lmcourse.text.subwords import Subwords, bytes_of, name_of
 _STOPS = (0, 1, 2, 5, 10, 20, 50, 100, 200, 300, 500, 700, 1000, 1500, 2000, 5000, 10_000, 20_000)
 _START = 200
 _COLUMNS, _ROWS = 68, 6  # In characters.
+_ZOOMS = (1, 0.8, 2 / 3, 8 / 15)
 _PADDING = 0.9
-_SENTENCE = "The government is rebuilding our unsustainable infrastructure."
+SENTENCE = "The government is rebuilding our unsustainable infrastructure."
 
 
-def merges(vocab: Subwords, sentence: str = _SENTENCE) -> Explorer:
+def merges(vocab: Subwords, sentence: str = SENTENCE) -> Explorer:
     """A sentence that you type, cut by the first so many of a vocabulary's merges."""
     if not isinstance(vocab, Subwords):
         raise bad_argument("vocab", "must be that of a corpus that was loaded with level='bpe'.")
-    stops = [n for n in _STOPS if n < len(vocab.merges)] + [len(vocab.merges)]
+    stops = stops_of(len(vocab.merges))
 
     @cache
     def after(count: int) -> Subwords:
@@ -35,15 +36,20 @@ def merges(vocab: Subwords, sentence: str = _SENTENCE) -> Explorer:
             raise CourseError("Type a sentence, in any language.")
         written = " ".join(words) if as_corpus else typed
         pieces = list(map(bytes_of, after(count).encode(written)))
-        places = list(_places(pieces))
-        if places[-1][1] >= _ROWS:
+        for zoom in _ZOOMS:  # Outside English, each letter may be two or three wide tokens.
+            places = list(_places(pieces, _COLUMNS / zoom))
+            if (rows := max(3, places[-1][1] + 1)) <= _ROWS / zoom:
+                break
+        else:
             raise CourseError(f"That is {len(pieces):,} tokens, too many to draw. Type less.")
         earlier = after(stops[max(0, stops.index(count) - 1)])
 
         def panel(ax: Axes) -> None:
             for piece, (span, row) in zip(pieces, places, strict=True):
-                draw_piece(ax, piece, span, row, size=15, new=name_of(piece) not in earlier)
-            ax.set(xlim=(0, _COLUMNS), ylim=(max(2, places[-1][1]) + 0.5, -0.5))
+                draw_piece(
+                    ax, piece, span, row, size=round(15 * zoom), new=name_of(piece) not in earlier
+                )
+            ax.set(xlim=(0, _COLUMNS / zoom), ylim=(rows - 0.5, -0.5))
             ax.set_title(f"merges: {count:,}      tokens: {len(pieces):,}")
             ax.set_axis_off()
 
@@ -53,7 +59,7 @@ def merges(vocab: Subwords, sentence: str = _SENTENCE) -> Explorer:
             "bytes. Outlined tokens are new since the slider's previous position."
         )
         alt = f"A sentence as a row of boxes, one for each of its tokens after {count:,} merges."
-        return Picture((panel,), alt, (9.5, 0.5 + 0.55 * max(3, places[-1][1] + 1)), caption)
+        return Picture((panel,), alt, (9.5, 0.5 + 0.55 * zoom * rows), caption)
 
     controls = {
         "typed": text("sentence", sentence, rows=2),
@@ -63,12 +69,17 @@ def merges(vocab: Subwords, sentence: str = _SENTENCE) -> Explorer:
     return Explorer(draw, controls)
 
 
-def _places(pieces: Sequence[bytes]) -> Iterator[tuple[tuple[float, float], int]]:
+def stops_of(most: int) -> list[int]:
+    """The numbers of merges at which the slider stops."""
+    return [*(n for n in _STOPS if n < most), most]
+
+
+def _places(pieces: Sequence[bytes], columns: float) -> Iterator[tuple[tuple[float, float], int]]:
     """Each piece's left and right edges, and its row, when they are set like words on a page."""
     left, row = 0.0, 0
     for piece in pieces:
         width = len(name_of(piece)) + _PADDING
-        if left and left + width > _COLUMNS:
+        if left and left + width > columns:
             left, row = 0.0, row + 1
         yield (left, left + width), row
         left += width

@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from lmcourse.errors import CourseError
 from lmcourse.evaluate import perplexity
 from lmcourse.models.base import softmax
-from lmcourse.models.events import Events, Floats
+from lmcourse.models.events import Events, Floats, Ints
 from lmcourse.models.loglinear import templates as built_in
 from lmcourse.models.loglinear.features import spell
 from lmcourse.models.loglinear.model import LogLinearLM
@@ -29,6 +29,7 @@ _TEMPLATES = {
     "suffix of x[-1]": built_in.previous_suffix,
     "y alone": built_in.word_alone,
 }
+LEARNING_RATE, REACH = 3.0, 4.0  # For `be_the_optimizer`, whose sliders go this far from 0.
 
 
 def templates() -> Explorer:
@@ -100,33 +101,35 @@ def templates() -> Explorer:
     return Explorer(draw, controls)
 
 
-def be_the_optimizer() -> Explorer:
-    """Four weights to set by hand, until each feature's expected count meets its observed count."""
+def four_features() -> tuple[list[str], Floats, Ints]:
+    """Their names, phi as (events, words, features) on the toy corpus, and each event's word."""
     toy = load_corpus("toy")
     events = Events.of(toy.train, toy.vocab)
     contexts = spell(events.contexts(1), toy.vocab)
     # Each is a previous word, or None for any, and a next word. They overlap, and none is certain.
     rules = [(None, "the"), (None, "chased"), ("dog", "chased"), ("the", "cat")]
+    phi = [[[p in (None, x) and y == v for p, y in rules] for v in toy.vocab] for (x,) in contexts]
     names = [f"{previous or 'any'} → {y}" for previous, y in rules]
-    phi = np.array(
-        [[[p in (None, x) and y == v for p, y in rules] for v in toy.vocab] for (x,) in contexts],
-        dtype=float,
-    )
-    observed = phi[np.arange(len(events)), events.targets].sum(axis=0)
-    keys = [f"w{i}" for i in range(1, len(rules) + 1)]
-    learning_rate, reach = 3.0, 4.0
+    return names, np.array(phi, dtype=float), events.targets
+
+
+def be_the_optimizer() -> Explorer:
+    """Four weights to set by hand, until each feature's expected count meets its observed count."""
+    names, phi, targets = four_features()
+    observed = phi[np.arange(len(targets)), targets].sum(axis=0)
+    keys = [f"w{i}" for i in range(1, len(names) + 1)]
 
     def loss(w: Floats) -> float:
-        return float(-np.log(softmax(phi @ w)[np.arange(len(events)), events.targets]).mean())
+        return float(-np.log(softmax(phi @ w)[np.arange(len(targets)), targets]).mean())
 
     def expected(w: Floats) -> Floats:
         return np.asarray(np.einsum("ly,lyi->i", softmax(phi @ w), phi))
 
     def gradient(w: Floats) -> Floats:
-        return np.asarray((expected(w) - observed) / len(events))
+        return np.asarray((expected(w) - observed) / len(targets))
 
     def draw(**values: float) -> Picture:
-        w, rows = np.array([values[key] for key in keys]), np.arange(len(rules))
+        w, rows = np.array([values[key] for key in keys]), np.arange(len(names))
 
         def counts(ax: Axes) -> None:
             for shift, (label, found, color) in zip(
@@ -148,7 +151,7 @@ def be_the_optimizer() -> Explorer:
             move = -15 * gradient(w)
             units: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1}
             ax.quiver(w, rows, move, 0 * move, color=TEAL, width=0.01, minlength=0, **units)
-            ax.set(xlim=(-reach - 0.3, reach + 0.3), ylim=(len(rows) - 0.5, -0.5), yticks=[])
+            ax.set(xlim=(-REACH - 0.3, REACH + 0.3), ylim=(len(rows) - 0.5, -0.5), yticks=[])
             label_axes(ax, "weight", "", "arrows: minus the gradient")
 
         gap = np.abs(expected(w) - observed).max()
@@ -158,14 +161,14 @@ def be_the_optimizer() -> Explorer:
 
     def step(values: Values) -> Values:
         w = np.array([values[key] for key in keys])
-        return dict(zip(keys, w - learning_rate * gradient(w), strict=True))
+        return dict(zip(keys, w - LEARNING_RATE * gradient(w), strict=True))
 
     def solve(_: Values) -> Values:
         best = minimize(loss, np.zeros(len(keys)), jac=gradient, tol=1e-9).x
         return dict(zip(keys, best, strict=True))
 
     controls = {
-        k: slider(name, -reach, reach, 0, 0.02) for k, name in zip(keys, names, strict=True)
+        k: slider(name, -REACH, REACH, 0, 0.02) for k, name in zip(keys, names, strict=True)
     }
     buttons = {"Step": step, "Solve": solve, "Reset": lambda _: dict.fromkeys(keys, 0.0)}
     return Explorer(draw, controls, buttons=buttons)

@@ -121,6 +121,8 @@ def _release(options: argparse.Namespace) -> int:
 
     for path in release(options.out, options.source, only=options.only, limits=_limits(options)):
         print(f"Wrote {path}")
+    if options.only:
+        print("The site hands out an assignment if course.toml has a [homework.NAME] line for it.")
     return 0
 
 

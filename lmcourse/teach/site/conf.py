@@ -1,12 +1,13 @@
 """Sphinx's settings for the site."""
 
+import json
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from lmcourse import __version__
 
-project = html_title = "Language Models"
 release = __version__
 author = ""
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
@@ -15,6 +16,7 @@ nb_execution_mode = "off"
 nb_mime_priority_overrides = [("html", "application/vnd.jupyter.widget-view+json", None)]
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
+suppress_warnings = ["myst.header"]  # A lecturer's headings may skip a level.
 mathjax_path = "mathjax/tex-svg-full.js"
 
 default_role = "literal"  # `name` is code.
@@ -37,7 +39,7 @@ html_theme_options = {
 html_context = {"default_mode": "auto"}
 html_static_path = ["site.css"]
 html_css_files = ["site.css", "explorer.css"]
-html_js_files = ["site.js"]
+html_js_files = ["explorer.js", "site.js"]
 html_show_copyright = False
 html_copy_source = False
 html_sourcelink_suffix = ""
@@ -45,8 +47,11 @@ html_sourcelink_suffix = ""
 
 def setup(app: Any) -> None:
     """Sphinx calls this."""
+    course = json.loads(Path(app.srcdir, "course.json").read_bytes())
+    app.config.project = app.config.html_title = course["title"]
     app.connect("autodoc-process-signature", _name_functions)
-    app.connect("html-page-context", _link_to_deck)
+    app.connect("autodoc-process-docstring", _link_shared_settings)
+    app.connect("html-page-context", partial(_finish_page, course["links"]))
 
 
 def _name_functions(*arguments: Any) -> tuple[str, str] | None:
@@ -55,19 +60,17 @@ def _name_functions(*arguments: Any) -> tuple[str, str] | None:
     return (re.sub(r"<function (\w+)>", r"\1", signature), returns) if signature else None
 
 
-def _link_to_deck(app: Any, page: str, _template: str, context: dict[str, Any], _tree: Any) -> None:
-    if page.startswith("notebooks/") and page != "notebooks/glossary":
-        name = page.partition("/")[2]
-        links = []
-        if Path(app.outdir, f"files/workbook/{name}.ipynb").exists():
-            links.append(
-                f'<a href="../files/workbook/{name}.ipynb" download>Download the workbook</a>'
-            )
-        links += [
-            f'<a href="../files/{name}.ipynb" download>Download the worked lesson</a>',
-            '<a href="../start.html">How to run it</a>',
-            f'<a href="../slides/{name}.html">Slides</a>',
-        ]
-        if context["pdf"]:
-            links.append(f'<a href="../slides/{name}.pdf">PDF</a>')
-        context["body"] = f'<p class="lesson-links">{" ".join(links)}</p>{context["body"]}'
+def _link_shared_settings(*arguments: Any) -> None:
+    lines, base = arguments[-1], "lmcourse.models.neural.base"
+    for i, line in enumerate(lines):
+        linked = re.sub(rf"`(?:{base}\.)?(NeuralLM|TrainedLM)`", rf":class:`~{base}.\1`", line)
+        lines[i] = linked.replace(f"`{base}`", f":mod:`{base}`")
+
+
+def _finish_page(
+    links: dict[str, str], _app: Any, page: str, _template: str, context: dict[str, Any], _tree: Any
+) -> None:
+    if "body" in context:  # A screen reader would say this in place of each folded cell's title.
+        body = context["body"].replace(' aria-label="Toggle hidden content"', "")
+        above = f'<p class="lesson-links">{links[page]}</p>' if page in links else ""
+        context["body"] = above + body

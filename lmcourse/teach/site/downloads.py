@@ -1,41 +1,44 @@
-"""What the site hands out: the wheel, the lessons, the workbook and the blank homework."""
+"""What the site hands out: the wheel, the tested versions, and the notebooks."""
 
 import re
+import shutil
 from pathlib import Path
 from urllib.parse import quote
 
 import nbformat
 
 from lmcourse.course.copies import INSTALLER
-from lmcourse.course.lessons import handed_out
-from lmcourse.errors import bad_argument
+from lmcourse.course.edition import Edition
+from lmcourse.course.lessons import bundled
 from lmcourse.teach import folding
 from lmcourse.teach.site.wheel import build_wheel
 
-
-def address(url: str) -> str:
-    """The site's address, with nothing left in it that a shell or a notebook would act on."""
-    found = re.fullmatch(r"(https?://[A-Za-z0-9.-]+(?::\d+)?)(/[^?#]*)?", url.strip())
-    if not found:
-        example = "https://example.org/course"
-        raise bad_argument("url", f"must be the site's address, such as {example}, not {url!r}.")
-    return found[1] + quote((found[2] or "").removesuffix("/index.html").rstrip("/"), safe="/%")
+PYTHON = "3.11"  # The one with which the lessons are run, and constraints.txt is made.
+VERSIONS = "constraints.txt"
+CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 
 
-def write_downloads(site: Path, url: str | None) -> str:
+def cpu_torch() -> str:
+    """The arguments with which pip fetches the tested torch, without the libraries for GPUs."""
+    [pin] = re.findall(r"^torch==\S+", bundled(VERSIONS).read_text("utf-8"), re.MULTILINE)
+    return f"--no-deps {pin} --index-url {CPU_INDEX}"
+
+
+def write_downloads(site: Path, edition: Edition) -> str:
     """Write `site`/files, and return the wheel's name.
 
     That name changes with each correction, so students install through requirements.txt.
     """
     (site / "files").mkdir(parents=True)
-    name = build_wheel(site / "files").name
+    name, url = build_wheel(site / "files", edition).name, edition.course.url
+    shutil.copyfile(bundled(VERSIONS), site / VERSIONS)
     if url:
         (site / "requirements.txt").write_text(f"lmcourse @ {url}/files/{quote(name)}\n", "utf-8")
-    for place, data in handed_out().items():
+    for place, data in edition.files().items():
         notebook = nbformat.reads(data.decode(), as_version=4)
         code_cells = [i for i, cell in enumerate(notebook.cells) if cell.cell_type == "code"]
         if url and code_cells:
-            code = INSTALLER.replace("URL", f"{url}/requirements.txt")
+            code = INSTALLER.format(torch=cpu_torch(), course=f"{url}/requirements.txt")
             cell = nbformat.v4.new_code_cell(code, id="install")
             cell.metadata = folding.metadata_of(cell) | {"slideshow": {"slide_type": "skip"}}
             notebook.cells.insert(code_cells[0], cell)

@@ -1,24 +1,28 @@
-"""The students' wheel: the package that is running, with its notebooks and without `teach`."""
+"""The students' wheel: the package that is running, with a course's notebooks and no `teach`."""
 
 import hashlib
+import json
 import shutil
 import tomllib
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from hatchling.builders.wheel import WheelBuilder
 
-from lmcourse.course.lessons import PACKAGE, bundled, notebooks
+from lmcourse.course.edition import Edition
+from lmcourse.course.lessons import PACKAGE, bundled
+from lmcourse.course.syllabus import FILE
 from lmcourse.version import __version__
 
 
-def build_wheel(folder: Path) -> Path:
+def build_wheel(folder: Path, edition: Edition) -> Path:
     """Write the wheel into `folder`, with no network.
 
     The version ends in a digest of the files, or pip would take a correction for what it has.
     """
     with TemporaryDirectory() as scratch:
-        _copy_sources(Path(scratch))
+        _copy_sources(Path(scratch), edition)
         config = tomllib.loads(Path(scratch, "pyproject.toml").read_text("utf-8"))
         project = config["project"]
         project["version"] = f"{__version__}+c{_digest(Path(scratch))}"
@@ -28,16 +32,27 @@ def build_wheel(folder: Path) -> Path:
     return Path(wheel)
 
 
-def _copy_sources(root: Path) -> None:
+def _copy_sources(root: Path, edition: Edition) -> None:
     for name in ("pyproject.toml", "LICENSE"):
         shutil.copyfile(bundled(name), root / name)
     # An installed package also holds what pyproject.toml's "force-include" lists.
-    left_out = ("teach", "notebooks", "docs", "pyproject.toml", "LICENSE", "__pycache__", ".*")
-    shutil.copytree(PACKAGE, root / "lmcourse", ignore=shutil.ignore_patterns(*left_out))
-    for name, path in notebooks().items():
+    included = ("notebooks", "docs", "*.toml", "constraints.txt", "LICENSE")
+    left_out = shutil.ignore_patterns("teach", *included, "__pycache__", ".*")
+    shutil.copytree(PACKAGE, root / "lmcourse", ignore=left_out)
+    (root / "lmcourse" / FILE).write_text(_course_file(edition), "utf-8")
+    for name, data in edition.notebooks().items():
         copy = root / "lmcourse/notebooks" / name
         copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, copy)
+        copy.write_bytes(data)
+
+
+def _course_file(edition: Edition) -> str:
+    """Only what `init` and `update` need, and so none of the lecturer's comments."""
+    toml = partial(json.dumps, ensure_ascii=False)  # The same, for text and for lists of it.
+    lines = [f"title = {toml(edition.course.title)}", f"lessons = {toml(list(edition.sources))}"]
+    for name, lessons in edition.lessons_of.items():
+        lines += [f"[homework.{toml(name)}]", f"lessons = {toml(lessons)}"]
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _digest(root: Path) -> str:
