@@ -31,7 +31,7 @@ def parser() -> argparse.ArgumentParser:
         return commands.add_parser(name, help=help, description=help, allow_abbrev=False)
 
     lab = command("lab", "open the course in JupyterLab")
-    lab.usage = "lmcourse lab [DIR] [Jupyter's flags ...]"
+    lab.usage = "lmcourse lab [DIR] [--course FILE] [Jupyter's flags ...]"
     lab.set_defaults(run=_lab, takes_any_flags=True)
 
     init = command("init", "copy the course's notebooks into a folder; never overwrites")
@@ -41,7 +41,7 @@ def parser() -> argparse.ArgumentParser:
     update = command("update", "bring a folder of lessons up to date; never loses an edit")
     update.add_argument("folder", type=Path, metavar="DIR")
     update.set_defaults(run=_update)
-    for copying in (init, update):
+    for copying in (lab, init, update):
         copying.add_argument("--course", type=Path, metavar="FILE", help="another course.toml")
 
     fetch = command("download", "fetch the pretrained models of lessons 17 to 19, ahead of class")
@@ -116,8 +116,8 @@ def _lab(options: argparse.Namespace) -> int:
     # Only a first argument is the folder: in `--port 9000`, the number belongs to Jupyter.
     words = options.unparsed
     if words and not words[0].startswith("-"):
-        return lessons.lab(Path(words[0]), words[1:])
-    return lessons.lab(None, words)
+        return lessons.lab(Path(words[0]), words[1:], options.course)
+    return lessons.lab(None, words, options.course)
 
 
 def _init(options: argparse.Namespace) -> None:

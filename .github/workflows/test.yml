@@ -76,8 +76,9 @@ jobs:
       # Lesson 16's handout has Japanese and an emoji.
       - run: sudo apt-get update && sudo apt-get install -y fonts-noto-cjk fonts-noto-color-emoji
       - run: python -m pip install --extra-index-url "$TORCH_INDEX" -c constraints.txt -e '.[site]'
-      - run: lmcourse site --out build/site --url "$SITE_URL"
+      - run: lmcourse site --out build/site --url "$SITE_URL" --course "$COURSE"
         env:
+          COURSE: ${{ vars.COURSE || 'course.toml' }}
           SITE_URL: ${{ vars.SITE_URL }}
       - uses: actions/upload-pages-artifact@v3
         with:

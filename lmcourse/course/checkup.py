@@ -12,14 +12,21 @@ _LIBRARIES = {
     "scipy": "optimisation",
     "numba": "the log-linear model's loops",
     "torch": "neural networks",
+    "matplotlib.figure": "figures",
     "ipywidgets": "progress bars",
 }
+_RUNTIME = (
+    "Windows probably lacks Microsoft's Visual C++ runtime. Install it from "
+    "https://aka.ms/vs/17/release/vc_redist.x64.exe"
+)
+_REINSTALL = "Delete the folder course-env (in a clone, .venv), and install the course again."
 
 
 def check_setup() -> None:
     """Try what the lessons need. Print what works, and raise with the cure for what does not."""
     checks: dict[str, Callable[[], object]] = {
-        f"{name}, for {purpose}": partial(_import, name) for name, purpose in _LIBRARIES.items()
+        f"{name.partition('.')[0]}, for {purpose}": partial(_import, name)
+        for name, purpose in _LIBRARIES.items()
     }
     checks["the State of the Union addresses"] = partial(sotu.addresses, sotu.EDITIONS["sotu-full"])
     checks["the two trained models"] = _load_checkpoints
@@ -40,12 +47,12 @@ def _import(name: str) -> None:
     try:
         import_module(name)
     except (ImportError, OSError) as error:
-        raise CourseError(
-            f"{name} does not load ({error}). In a new cell, run: %pip install --upgrade {name}"
-        ) from error
+        cure = _RUNTIME if "dll" in str(error).lower() else _REINSTALL
+        raise CourseError(f"{name} does not load ({error}). {cure}") from error
 
 
 def _load_checkpoints() -> None:
+    _import("torch")
     for name in RECIPES:
         try:
             checkpoint(name)

@@ -73,15 +73,15 @@ def _copies(folder: Path, course: Course) -> Copies:
     return Copies(folder, sources | made)
 
 
-def lab(folder: Path | None, flags: Sequence[str]) -> int:
+def lab(folder: Path | None, flags: Sequence[str], file: Path | None = None) -> int:
     """Run JupyterLab on `folder`: by default the checkout's notebooks, or `./lmcourse-lessons`."""
-    first = lessons()[0].name
+    first = read_course(file).lessons[0].name
     here = Path() if Path(first).is_file() else Path("lmcourse-lessons")
     folder = folder or checkout() or here
     if folder.resolve() == checkout():  # Its lessons change with git, and its workbook follows.
-        print(*update(folder), sep="\n", flush=True)
+        print(*update(folder, file), sep="\n", flush=True)
     else:
-        init(folder)
+        init(folder, file)
     return run_jupyter(folder, f"/lab/tree/{first}", flags)
 
 

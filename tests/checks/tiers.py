@@ -8,6 +8,7 @@ import pytest
 EXTRA = {
     "browser": "needs Chromium",
     "install": "installs the package in a new environment, which needs a network",
+    "live": "makes a live change in a long lesson, which it must run first",
 }
 # A file's tests share what it trains or grades, so each file goes whole to one worker. These go
 # first, so that the short files can even out the end.

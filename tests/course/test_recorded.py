@@ -88,9 +88,28 @@ def test_the_recording_commands_write_what_they_measure(tmp_path, monkeypatch, s
 
 def test_the_set_up_check_gives_the_cure(monkeypatch, capsys):
     monkeypatch.setattr(checkup, "_LIBRARIES", {"no_such_library": "nothing"})
-    with pytest.raises(lm.CourseError, match="%pip install --upgrade no_such_library"):
+    with pytest.raises(lm.CourseError, match=r"no_such_library does not load.*install the course"):
         course.check_setup()
     assert "FAILED  no_such_library" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        OSError('[WinError 126] The specified module could not be found. Error loading "c10.dll"'),
+        ImportError("DLL load failed while importing _C: The specified module could not be found."),
+    ],
+)
+def test_the_set_up_check_names_a_missing_visual_c_runtime(monkeypatch, error):
+    def load(name):
+        if name == "torch":
+            raise error
+
+    monkeypatch.setattr(checkup, "import_module", load)
+    with pytest.raises(lm.CourseError) as refusal:
+        course.check_setup()
+    [cure, _] = str(refusal.value).splitlines()
+    assert "Visual C++ runtime" in cure
 
 
 def test_the_docs_leaderboard_is_the_recorded_one():

@@ -21,6 +21,8 @@ from pygments.lexers import PythonLexer
 
 from lmcourse.teach.folding import title_of
 
+SIMPLE = 780  # Pixels. A figure that is no wider has one panel, and is shrunk to fit a phone.
+
 
 @dataclass
 class Slide:
@@ -79,7 +81,8 @@ def figure(output: Any, file: str, *, scale: float = 1) -> str:
     """A stored picture. If it is marked with an explorer's script, it will get controls."""
     shown = output.metadata.get("image/png", {})
     width = f' width="{round(scale * shown["width"])}"' if "width" in shown else ""
-    html = f'<img src="{file}" alt="{escape(shown.get("alt", ""))}"{width}>'
+    wide = ' class="panels"' if shown.get("width", 0) > SIMPLE else ""
+    html = f'<img src="{file}" alt="{escape(shown.get("alt", ""))}"{width}{wide}>'
     if not (script := output.metadata.get("script")):
         return html
     return f'<div class="explorer" data-script="{script}"><div class="wide">{html}</div></div>'

@@ -22,7 +22,7 @@ from lmcourse.teach.folding import title_of
 from lmcourse.teach.grading.assignment import Assignment
 from lmcourse.teach.refresh import KERNEL
 from lmcourse.teach.site import homework
-from lmcourse.teach.site.decks import figure
+from lmcourse.teach.site.decks import SIMPLE, figure
 from lmcourse.teach.site.downloads import PYTHON, cpu_torch
 from lmcourse.teach.site.frames import explorer_cell
 from lmcourse.teach.site.reference import reference_pages
@@ -177,12 +177,12 @@ def _for_myst(path: Path, lesson: Any, title: str) -> str:
         download = r'<a href="../files/\2" download>\1</a>'
         cell.source = re.sub(rf"\[([^]]*)\]\(({FOLDER}/[\w.-]+)\)", download, cell.source)
         cell.source = re.sub(r"\]\((homework/[\w-]+)\.ipynb\)", r"](../\1.md)", cell.source)
-        figures = (
-            output.get("metadata", {}).get("image/png") for output in cell.get("outputs", ())
-        )
+        pictures = (out.get("metadata", {}).get("image/png") for out in cell.get("outputs", ()))
         cell.metadata.mystnb = {}
-        if alts := [figure["alt"] for figure in figures if figure and "alt" in figure]:
-            cell.metadata.mystnb["image"] = {"alt": " ".join(alts)}
+        if ours := [picture for picture in pictures if picture and "alt" in picture]:
+            image = cell.metadata.mystnb["image"] = {"alt": " ".join(p["alt"] for p in ours)}
+            if ours[0].get("width", 0) > SIMPLE:
+                image["classes"] = "panels"
         if name := title_of(cell):
             cell.metadata.tags, prompt = ["hide-input"], f"{name} (code)"
             cell.metadata.mystnb |= {"code_prompt_show": prompt, "code_prompt_hide": prompt}

@@ -9,7 +9,8 @@
   function stepsOf(notebook) {
     const steps = [];
     for (const cell of notebook.widgets) {
-      const kind = cell.model.getMetadata("slideshow")?.slide_type;
+      const isHeading = cell.model.type == "markdown" && cell.model.sharedModel.source.startsWith("#");
+      const kind = cell.model.getMetadata("slideshow")?.slide_type ?? (isHeading ? "slide" : "");
       const last = steps.at(-1);
       if (kind == "skip" || kind == "notes") continue;
       if (!last || kind == "slide" || kind == "subslide")
@@ -29,9 +30,11 @@
     const bar = document.createElement("nav");
     const number = document.createElement("output");
     const page = notebook.node.querySelector(".jp-WindowedPanel-outer");
+    const folded = notebook.widgets.filter((cell) => cell.inputHidden || cell.model.sharedModel.source.startsWith("# @title"));
     let at = 0;
 
     function go(step) {
+      fold();
       at = Math.max(0, Math.min(step, steps.length - 1));
       const { slide, cells } = steps[at];
       for (const cell of notebook.widgets) cell.toggleClass("lmcourse-shown", cells.includes(cell));
@@ -43,18 +46,37 @@
       fit();
     }
 
+    function fold() {
+      for (const cell of folded) cell.inputHidden = true;
+    }
+
+    // The slide's code from this cell on, so that a change reaches the figure under it.
+    function run(first) {
+      const { cells } = steps.findLast(({ slide }) => slide == steps[at].slide);
+      const chosen = cells.slice(Math.max(0, cells.indexOf(first))).filter((cell) => cell.model.type == "code");
+      if (!chosen.length) return;
+      notebook.activeCellIndex = notebook.widgets.indexOf(chosen[0]);
+      notebook.deselectAll();
+      chosen.forEach((cell) => notebook.select(cell));
+      app.commands.execute("notebook:run-cell");
+      go(at);
+    }
+
     // If a slide is too tall, its picture gives up the room.
     function fit() {
+      bar.classList.toggle("lmcourse-unfolded", folded.some((cell) => !cell.inputHidden));
       panel.node.style.removeProperty("--lmcourse-tallest");
       const picture = page.querySelector(".lmcourse-shown .jp-OutputArea img");
       const over = page.scrollHeight - page.clientHeight;
       if (!picture || over <= 0) return;
-      const height = Math.max(picture.height - over - 1, picture.height / 2);
+      const height = Math.max(picture.height - over - 1, picture.height / 3);
       panel.node.style.setProperty("--lmcourse-tallest", `${height}px`);
     }
 
     function leave() {
       ending.abort();
+      watcher.disconnect();
+      fold();
       bar.remove();
       panel.removeClass("lmcourse-slides");
       panel.update(); // Or the notebook and its toolbar would keep the whole screen's layout.
@@ -71,9 +93,9 @@
       const typing = target.matches(":read-write, select");
       const sliding = target.matches("[role=slider]") && key in ARROWS;
       if (key in CLICKER) go(at + CLICKER[key]);
-      else if (key == "Enter" && shiftKey) {
-        if (target.closest(".jp-InputArea")) app.commands.execute("notebook:run-cell");
-      } else if (key == "Escape") typing ? go(at) : leave();
+      else if (key == "Enter" && shiftKey) run(steps[at].cells.find((cell) => cell.node.contains(target)));
+      else if (key == "Escape") typing || bar.matches(".lmcourse-unfolded") ? go(at) : leave();
+      else if (key == " " && target.matches("select")) go(at + (shiftKey ? -1 : 1));
       else if (typing || sliding || /^(Tab|F\d+)$/.test(key)) return;
       else if (key == "Enter" && target.matches("button, a, summary")) return;
       else if (key == " ") go(at + (shiftKey ? -1 : 1));
@@ -88,14 +110,21 @@
       Object.assign(document.createElement("button"), { textContent: sign, title, onclick });
     bar.tabIndex = -1;
     bar.append(
+      button("Fold", "Fold the code again", () => go(at)),
+      button("Run", "Run this slide's code", () => run()),
       button("‹", "Previous slide", () => go(at - 1)),
       number,
       button("›", "Next slide", () => go(at + 1)),
       button("×", "Leave the slides", leave),
     );
+    for (const cell of notebook.widgets) cell.toggleClass("lmcourse-folds", folded.includes(cell));
     notebook.notebookConfig = { ...config, windowingMode: "none" };
     panel.addClass("lmcourse-slides");
     panel.node.append(bar);
+    // Unfolded code and new output change the slide's height.
+    const watcher = new ResizeObserver(() => requestAnimationFrame(fit));
+    for (const part of notebook.node.querySelectorAll(".jp-Cell-inputWrapper, .jp-Cell-outputWrapper"))
+      watcher.observe(part);
     const listening = { capture: true, signal: ending.signal };
     addEventListener("keydown", onKey, listening);
     addEventListener("resize", fit, listening);
