@@ -57,9 +57,17 @@ def test_the_short_course_has_the_slides_that_it_says(titles):
     assert [70 <= total <= 90 for total in minutes_by_lecture(rows)] == [True] * 2
 
 
+@pytest.mark.parametrize("row", rows_under("Before class"), ids=lambda row: row["Slide"])
+def test_each_live_change_is_to_code_on_its_slide(row):
+    deck = slides(nbformat.read(lessons()[row["Lesson"]], as_version=4))
+    [cells] = [c for c in deck if c[0].source.lstrip("# ").startswith(row["Slide"].strip('"'))]
+    code = "\n".join(cell.source for cell in cells if cell.cell_type == "code")
+    assert row["Change"].strip("`") in code
+
+
 @pytest.mark.parametrize(
     "heading",
-    ["The original lecture, in two", "Before class", "What to cut", "Misconceptions to expect"],
+    ["The original lecture, in two", "What to cut", "Misconceptions to expect"],
 )
 def test_each_named_section_is_a_slide(titles, heading):
     for row in rows_under(heading):

@@ -6,7 +6,9 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from lmcourse.course.lessons import GLOSSARY, lessons, notebooks
+from lmcourse.course.lessons import bundled, lessons
+from lmcourse.course.syllabus import GLOSSARY
+from tests.courses import own_edition
 
 ROOT = Path(__file__).parents[1]
 USUAL = {
@@ -45,10 +47,13 @@ def test_a_homely_word_is_found():
     assert homely("A surprising result, with `twins=True`.") == []
 
 
-@pytest.mark.parametrize("name", notebooks())
+@pytest.mark.parametrize("name", own_edition().notebooks())
 def test_a_notebook_uses_the_usual_words(name):
     early = name[:2] <= "05" or name in (GLOSSARY, "homework/hw2.ipynb")
-    assert homely(text_of(notebooks()[name]), USUAL if early else USUAL | AFTER_LESSON_5) == []
+    assert (
+        homely(text_of(bundled("notebooks") / name), USUAL if early else USUAL | AFTER_LESSON_5)
+        == []
+    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -57,7 +62,9 @@ def test_a_page_uses_the_usual_words(page):
 
 
 def test_each_term_of_the_glossary_is_in_the_lesson_that_it_names():
-    rows = re.findall(r"^\| (.*?) \| .* \| (\d+) \|$", text_of(notebooks()[GLOSSARY]), re.M)
+    rows = re.findall(
+        r"^\| (.*?) \| .* \| (\d+) \|$", text_of(bundled("notebooks") / GLOSSARY), re.M
+    )
     texts = [text_of(lesson).lower().replace("$", "") for lesson in lessons()]
     missing = [
         (term, lesson)

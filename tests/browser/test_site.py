@@ -63,7 +63,12 @@ FAINT = """() => {
   }).map(element => element.outerHTML.slice(0, 80));
 }"""
 SHRUNKEN = """() => [...document.querySelectorAll(".cell img")]
-  .filter(image => image.getBoundingClientRect().width < 0.6 * image.naturalWidth * 90 / 140)
+  .filter(image => image.getBoundingClientRect().width <
+    (image.matches(".panels") ? 0.6 : 0.43) * image.naturalWidth * 90 / 140)
+  .map(image => image.alt)"""
+# Figures of one panel, which are drawn up to 780 pixels wide, that do not fit the screen.
+SCROLLING = """() => [...document.querySelectorAll(".cell img[src$=png]")].filter(image =>
+  image.naturalWidth * 90 / 140 < 780 && image.getBoundingClientRect().right > innerWidth)
   .map(image => image.alt)"""
 # Formulas at well under their own size, and titles cut short in the links to the next pages.
 SQUEEZED = """() => [
@@ -72,7 +77,7 @@ SQUEEZED = """() => [
   ...[...document.querySelectorAll(".prev-next-title")].filter(title =>
     title.scrollWidth > title.clientWidth || title.getBoundingClientRect().right > innerWidth),
 ].map(element => element.parentElement.textContent)"""
-FAULTS = (CUT_OFF, FAINT, SHRUNKEN, SQUEEZED)
+FAULTS = (CUT_OFF, FAINT, SHRUNKEN, SQUEEZED, SCROLLING)
 # In a guide: code with more lines on the screen than in its text, and tables that scroll, but whose
 # rows cover the shadow that says so.
 WRAPPED = """() => [...document.querySelectorAll("article pre:not(#start *)")].filter(pre => {
@@ -128,8 +133,9 @@ def test_a_lessons_page(page, address, lesson):
     visit(page, f"{address}/notebooks/{lesson.stem}.html")
     assert_has_the_maths_and_figures(page, lesson)
     assert asked == []  # An explorer loads only when it is reached.
-    if lesson.name[:2] in PLANS:
-        assert_each_control_changes_the_explorer(page)
+    if lesson.stem in PLANS:
+        page.locator(".explorer").scroll_into_view_if_needed()
+        page.locator(".explorer[aria-busy=false]").wait_for()
     assert_reads_on_a_phone_in_the_dark(page)
 
 
@@ -149,6 +155,7 @@ def test_each_fault_on_a_phone_is_noticed(page, address):
     page.add_style_tag(
         content="h1 { width: 500px; color: #333 !important } img { width: 200px !important }"
     )
+    page.add_style_tag(content="img:not(.panels) { margin-left: 300px }")
     page.add_style_tag(content="mjx-container > svg { min-width: 0 !important }")
     assert [bool(page.evaluate(fault)) for fault in FAULTS] == [True] * len(FAULTS)
 
@@ -171,35 +178,61 @@ def test_the_start_page_lies_between_pages_with_different_titles(page, address):
     assert lesson == f"0. {front}"
 
 
-def assert_each_control_changes_the_explorer(page):
-    page.locator(".explorer").scroll_into_view_if_needed()
-    page.locator(".explorer [role=status]:not(:empty)").wait_for()
-    image = page.locator(".explorer img")
-    for control in page.locator(".knobs :is(input, select)").all():
-        before, kind = image.get_attribute("src"), control.get_attribute("type")
-        at_the_end = kind == "range" and control.input_value() == control.get_attribute("max")
-        first = kind is None and control.input_value() == "0"
-        control.press(
-            "Space"
-            if kind == "checkbox"
-            else "Home"
-            if at_the_end or not (kind or first)
-            else "End"
-        )
-        page.locator(f".explorer img:not([src='{before}'])").wait_for()
-    assert (image.evaluate("image => image.naturalWidth") > 500, page.outside) == (True, [])
-
-
-def test_a_decks_explorer_works_and_a_clicker_still_turns_the_slide(page, address):
-    visit(page, f"{address}/slides/{lessons()[1].stem}.html")
+def open_the_decks_explorer(page):
     at = page.evaluate("Reveal.getSlides().findIndex(slide => slide.querySelector('.explorer'))")
     page.evaluate("at => Reveal.slide(at)", at)
-    slider = page.locator(".knobs input").last
+    page.locator(".explorer[aria-busy=false]").wait_for()
+    return at
+
+
+@pytest.mark.parametrize(("key", "by"), [("PageDown", 1), ("Space", 1), ("Shift+Space", -1)])
+def test_after_a_slider_is_used_the_speakers_keys_still_turn_the_slide(page, address, key, by):
+    visit(page, f"{address}/slides/01_probability_and_stop.html")
+    at, slider = open_the_decks_explorer(page), page.get_by_label("decay", exact=True)
     slider.press("End")
     page.locator(".explorer [role=status]", has_text="never ends").wait_for()
-    value = slider.input_value()
-    slider.press("PageDown")
-    assert (page.evaluate("Reveal.getIndices().h"), slider.input_value()) == (at + 1, value)
+    assert page.evaluate("Reveal.getIndices().h") == at
+    slider.press(key)
+    assert (page.evaluate("Reveal.getIndices().h"), slider.input_value()) == (at + by, "6")
+
+
+def test_in_a_deck_a_list_keeps_its_arrows_and_a_text_box_its_spaces(page, address):
+    visit(page, f"{address}/slides/13_comparison.html")
+    at, names, box = (
+        open_the_decks_explorer(page),
+        page.locator("select"),
+        page.get_by_label("prefix"),
+    )
+    for key in ("Home", "ArrowDown"):
+        names.press(key)
+    box.press("End")
+    box.press_sequentially(" not f.")
+    assert (names.input_value(), box.input_value()) == ("1", "we must not f.")
+    assert page.evaluate("[Reveal.getIndices().h, Reveal.isPaused()]") == [at, False]
+
+
+def spoken(page):
+    """What Chromium gives a screen reader: each thing's role and name."""
+    for node in page.context.new_cdp_session(page).send("Accessibility.getFullAXTree")["nodes"]:
+        role, name = (node.get(key, {}).get("value") for key in ("role", "name"))
+        yield role, " ".join((name or "").split())
+
+
+@pytest.mark.parametrize("folder", ["notebooks", "slides"])
+def test_a_screen_reader_gets_values_titles_and_formulas(page, address, folder):
+    visit(page, f"{address}/{folder}/14_attention.html")
+    if folder == "slides":
+        page.evaluate("Reveal.slide(Reveal.getSlides().findIndex(s => s.querySelector('h3 svg')))")
+    heard = list(spoken(page))
+    assert ("heading", "Dividing by the square root of d keeps the weights spread out") in [
+        (role, name.removesuffix("#").strip()) for role, name in heard
+    ]
+    folds = [name for role, name in heard if role.startswith("DisclosureTriangle")]
+    assert any(name.startswith("Figure: the largest weight") for name in folds)
+    assert [name for name in folds if "Toggle" in name] == []
+    open_the_decks_explorer(page) if folder == "slides" else page.locator(".explorer").hover()
+    slider = page.get_by_role("slider", name="inverse temperature", exact=True)
+    assert (slider.input_value(), slider.get_attribute("aria-valuetext")) == ("1", "8")
 
 
 def overflowing(page):
@@ -212,11 +245,8 @@ def test_a_deck(page, address, lesson):
     assert_has_the_maths_and_figures(page, lesson, hidden=["skip"])
     assert page.evaluate("Reveal.getTotalSlides()") == len(slides(nbformat.read(lesson, 4)))
     assert page.locator(".notes mjx-assistive-mml").count() == 0  # Or the speaker sees it twice.
-    if lesson.name[:2] in PLANS:
-        page.evaluate(
-            "Reveal.slide(Reveal.getSlides().findIndex(s => s.querySelector('.explorer')))"
-        )
-        page.locator(".explorer img[src$=webp]").wait_for()
+    if lesson.stem in PLANS:
+        open_the_decks_explorer(page)
     assert overflowing(page) == []
 
 
@@ -235,6 +265,7 @@ def test_an_overflowing_slide_is_noticed(page, address):
 
 def test_the_other_pages(page, address, site):
     others = [*site.glob("*.html"), *site.glob("api/*.html"), *site.glob("docs/*.html")]
+    others += site.glob("homework/*.html")
     others.append(site / "notebooks/glossary.html")
     assert len(others) > 15
     for path in others:

@@ -10,6 +10,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
 from lmcourse.cli import main
 from lmcourse.course import copies, lessons
+from tests.courses import handed_out
 
 NAME = "02_zipf.ipynb"
 # Three notebooks of each release, without outputs. Students have these: never make them again.
@@ -20,7 +21,7 @@ FOLDERS = Path(__file__).parent / "folders"
 def course(tmp_path):
     """A student's folder with one lesson, and a function that sends out a correction to it."""
     original, folder = tmp_path / "original.ipynb", tmp_path / "mine"
-    original.write_bytes(lessons.notebooks()[NAME].read_bytes())
+    original.write_bytes((lessons.bundled("notebooks") / NAME).read_bytes())
     copies.Copies(folder, {NAME: original.read_bytes()}).add_missing()
 
     def update(correction=""):
@@ -54,9 +55,21 @@ def test_running_a_notebook_is_not_editing_it(course):
     assert (b"Second." in path.read_bytes(), len(list(path.parent.glob("*.ipynb")))) == (True, 1)
 
 
-def test_the_sites_first_cell_is_no_edit_until_it_is_changed(course):
+FIRST_CELLS = {
+    "0.2.0": """# @title Install the course, if it is missing
+import importlib.util, site
+
+if importlib.util.find_spec("lmcourse") is None:
+    %pip install --quiet -r https://example.org/requirements.txt
+    site.addsitedir(site.getusersitepackages())
+    importlib.invalidate_caches()""",
+    "now": copies.INSTALLER.format(torch="--no-deps torch==2", course="https://example.org/r.txt"),
+}
+
+
+@pytest.mark.parametrize("code", FIRST_CELLS.values(), ids=FIRST_CELLS)
+def test_the_sites_first_cell_is_no_edit_until_it_is_changed(course, code):
     path, update = course
-    code = copies.INSTALLER.replace("URL", "https://example.org/requirements.txt")
     change(path, lambda cells: cells.insert(1, new_code_cell(code)))
     assert update("First.") == [f"Updated {NAME}."]
     change(path, lambda cells: cells.insert(1, new_code_cell(f"{code}\nmine = 1")))
@@ -115,7 +128,7 @@ def unpack_and_work_in(folder, release):
 
 
 def assert_is_up_to_date_beside_the_homework(folder):
-    for name, original in lessons.handed_out().items():
+    for name, original in handed_out().items():
         path = folder / name.replace("hw1", "hw1 (new)")
         assert copies.fingerprint(path.read_bytes()) == copies.fingerprint(original)
 
@@ -132,9 +145,10 @@ def test_a_folder_of_the_first_release_is_brought_up_to_date(tmp_path, capsys):
 @pytest.mark.parametrize("has_record", [True, False])
 def test_a_folder_of_the_second_release_gets_corrections(tmp_path, monkeypatch, capsys, has_record):
     corrected = shutil.copytree(lessons.bundled("notebooks"), tmp_path / "notebooks")
-    for name in (lessons.FIRST, NAME, "homework/hw1.ipynb"):
+    for name in ("00_start_here.ipynb", NAME, "homework/hw1.ipynb"):
         change(corrected / name, lambda cells: cells.append(new_markdown_cell("A correction.")))
-    monkeypatch.setattr(lessons, "bundled", lambda _: corrected)
+    shutil.copy(lessons.bundled("course.toml"), tmp_path)
+    monkeypatch.setattr(lessons, "bundled", tmp_path.joinpath)
     folder = tmp_path / "mine"
     homework = unpack_and_work_in(folder, "0.2.0")
     mine = homework.read_bytes()

@@ -7,7 +7,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 import lmcourse as lm
-from lmcourse.course import copies, lessons, workbook
+from lmcourse.course import copies, workbook
 
 NAME = "workbook/01_small.ipynb"
 DOUBLE = """\
@@ -44,7 +44,7 @@ def write_lesson(path, *sources, prose="It is 4<!--= double(2) -->."):
         new_markdown_cell(prose, metadata={"tags": ["spoiler"]}),
     ]
     nbformat.write(new_notebook(cells=cells), path)
-    return workbook.make_workbook(path, ["02_next.ipynb"])
+    return workbook.make_workbook(path.name, path.read_bytes(), ["02_next.ipynb"])
 
 
 @pytest.fixture
@@ -160,14 +160,3 @@ def test_a_broken_file_stays_and_gets_one_new_copy(student):
     assert update("Corrected.") == []
     assert (len(update("Again.")), update("Again."), path.read_text()) == (1, [], "{ half saved")
     assert sources(path.with_stem("01_small (new 2)"))[3] == "my double"
-
-
-def test_lab_in_a_clone_keeps_the_workbook_in_step_with_the_lessons(student, monkeypatch):
-    path, _ = student
-    clone = path.parents[1].resolve()
-    pulled = write_lesson(clone / "01.ipynb", DOUBLE, check_of("double"), prose="Pulled.")
-    monkeypatch.setattr(lessons, "handed_out", lambda: {NAME: pulled})
-    monkeypatch.setattr(lessons, "checkout", lambda: clone)
-    monkeypatch.setattr(lessons, "run_jupyter", lambda *_: 0)
-    lessons.lab(None, [])
-    assert path.read_bytes() == pulled

@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import tarfile
+import tomllib
 import zipfile
 from html import unescape
 from pathlib import Path
@@ -17,10 +18,9 @@ from urllib.request import urlopen
 import pytest
 
 from lmcourse.course.expectations import DIFFERS
-from lmcourse.course.lessons import handed_out
-from lmcourse.teach.site.downloads import write_downloads
 from lmcourse.teach.site.wheel import build_wheel
 from tests.browser.jupyter import command, serving, wait_for_the_kernel
+from tests.courses import handed_out, own_edition, write_downloads_for
 from tests.install.borrowing import lend_large_libraries
 from tests.secrets import instructors_in, leaks
 from tests.serving import URL, served
@@ -68,24 +68,23 @@ def address(site, tmp_path_factory):
     """Of the site's Start page and downloads, as they would be if built for this machine."""
     folder = tmp_path_factory.mktemp("served")
     with served(folder) as url:
-        write_downloads(folder, url)
+        write_downloads_for(url, folder)
         (folder / "start.html").write_text((site / "start.html").read_text().replace(URL, url))
         yield url
 
 
 @pytest.fixture(scope="module")
 def environment(address, tmp_path_factory):
-    """Made by the Start page's commands, with PyTorch's index as one that has nothing."""
+    """Made by the Start page's commands, with this machine's uv, Python and PyTorch."""
     folder, page = tmp_path_factory.mktemp("student"), urlopen(f"{address}/start.html").read()
-    block = re.search(r'id="linux".*?<pre>(.*?)</pre>', page.decode(), re.DOTALL)[1]
-    commands = unescape(re.sub("<[^>]*>", "", block))
-    commands = re.sub(r"(?<=--index-url )\S+", f"{address}/none", commands)
-    venv, torch, install, lab = commands.splitlines()
+    blocks = re.findall(r"<pre>(.*?)</pre>", page.decode().split('id="linux"')[1], re.DOTALL)
+    venv, install, lab = unescape(re.sub("<[^>]*>", "", blocks[1])).splitlines()
     assert lab == "course-env/bin/lmcourse lab lessons"
-    pins = f"PATH={Path(sys.executable).parent}:$PATH PIP_CONSTRAINT={ROOT}/constraints.txt"
-    run("bash", "-c", f"export {pins}\n{venv}", cwd=folder)
+    settings = f"export PATH={Path(sys.executable).parent}:$PATH UV_PYTHON_DOWNLOADS=never"
+    run("bash", "-c", f"{settings}\n{venv}", cwd=folder)
     lend_large_libraries(folder / "course-env")
-    run("bash", "-c", f"export {pins}\n{torch}\n{install}", cwd=folder)
+    assert " --torch-backend cpu " in install  # The page says to leave it out, if need be.
+    run("bash", "-c", f"{settings}\n{install.replace('--torch-backend cpu', '')}", cwd=folder)
     return folder / "course-env"
 
 
@@ -130,10 +129,13 @@ def contents(wheel):
 def test_the_sites_wheel_is_the_built_one_less_the_instructors_part(repository, tmp_path):
     [built] = repository.glob("dist/*.whl")
     left_out = tuple(
-        f"lmcourse/{name}" for name in ("teach/", "docs/", "pyproject.toml", "LICENSE")
+        f"lmcourse/{name}"
+        for name in ("teach/", "docs/", "pyproject.toml", "constraints.txt", "LICENSE")
     )
     kept = {name: data for name, data in contents(built).items() if not name.startswith(left_out)}
-    assert contents(build_wheel(tmp_path)) == kept
+    made = contents(build_wheel(tmp_path, own_edition()))
+    theirs, ours = (tomllib.loads(w.pop("lmcourse/course.toml").decode()) for w in (made, kept))
+    assert (made, theirs["lessons"]) == (kept, ours["lessons"])
 
 
 def test_an_installed_package_builds_the_same_wheel_as_a_clone(repository, tmp_path):
@@ -142,12 +144,13 @@ def test_an_installed_package_builds_the_same_wheel_as_a_clone(repository, tmp_p
         archive.extractall(tmp_path / "installed")
     code = """
 from pathlib import Path
+from lmcourse.course.lessons import edition_of, read_course
 from lmcourse.teach.site import wheel
 assert Path(wheel.__file__).is_relative_to(Path.cwd())
-print(wheel.build_wheel(Path("..")).name)
+print(wheel.build_wheel(Path(".."), edition_of(read_course())).name)
 """
     name = run(sys.executable, "-c", code, cwd=tmp_path / "installed").strip()
-    assert name == build_wheel(tmp_path).name
+    assert name == build_wheel(tmp_path, own_edition()).name
 
 
 def test_it_is_the_installed_package_and_it_is_offline(python, environment, tmp_path):
@@ -156,6 +159,14 @@ def test_it_is_the_installed_package_and_it_is_offline(python, environment, tmp_
     assert leaks(files(Path(found.strip()).parent)) == []
     with pytest.raises(AssertionError, match="offline: outside"):
         run(python, "-c", "import sys; sys.audit('socket.getaddrinfo', 'outside')", cwd=tmp_path)
+
+
+@from_the_site
+def test_every_library_is_of_the_tested_version(python, tmp_path):
+    pins = {line.split()[0] for line in (ROOT / "constraints.txt").read_text().splitlines()}
+    frozen = run(python, "-m", "pip", "freeze", cwd=tmp_path).replace("+cpu", "").splitlines()
+    found = {re.sub(r"[_.](?=.*==)", "-", line.lower()) for line in frozen if "==" in line}
+    assert (found - pins, len(found) > 100) == (set(), True)
 
 
 def test_only_the_students_package_lacks_the_instructors_commands(python, tmp_path, request):

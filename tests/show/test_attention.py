@@ -116,7 +116,9 @@ def test_the_cache_votes_for_what_followed_the_same_word(vocab):
         explorer.set(sharpness=sharpness)
         assert f"gives it {1 / (1 + 3 * math.exp(-sharpness)):.0%}. With" in explorer.message
     assert "equal weights it would give 25%" in explorer.message
+    assert "<unk>" not in explorer.message
     assert "gives it 0%" in explorer.set(back=30).message  # It stops at the second word.
+    assert "all match each other, as <unk>" in explorer.set(typed="zebras eat acacias").message
     assert "Type from 2 to 80" in explorer.set(typed="the").message
 
 

@@ -3,9 +3,7 @@
 import json
 import re
 import zipfile
-from html import unescape
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
 import nbformat
 import pytest
@@ -15,26 +13,14 @@ pytest.importorskip("myst_nb", reason="the site needs the 'site' extra")
 import lmcourse as lm
 from lmcourse.cli import main
 from lmcourse.course.copies import fingerprint
-from lmcourse.course.lessons import GLOSSARY, handed_out, lessons
-from lmcourse.teach.site import build, downloads, frames
-from tests.checks.fresh import figure_faults
+from lmcourse.course.lessons import lessons
+from lmcourse.course.syllabus import GLOSSARY
+from lmcourse.teach.site import downloads, explorers, frames, pages
+from tests.courses import handed_out, own_edition
 from tests.secrets import ROOT, instructors_in, leaks
-from tests.serving import URL
+from tests.serving import URL, broken_links
 
 pytestmark = pytest.mark.slow
-
-
-def broken_links(site):
-    pages = {path: path.read_text("utf-8") for path in site.resolve().rglob("*.html")}
-    for path, html in pages.items():
-        for link in re.findall(r'<\w[^<>]* (?:href|src)="([^"]*)"', html):
-            url = urlsplit(unescape(link))
-            target = (path.parent / unquote(url.path)).resolve() if url.path else path
-            if url.scheme or "_static" in path.parts:  # The theme ships some of its templates.
-                continue
-            anchor = f'id="{unquote(url.fragment)}"' if url.fragment else ""
-            if not target.exists() or anchor not in pages.get(target, anchor):
-                yield f"{path.name}: {link}"
 
 
 def test_no_link_is_broken(site):
@@ -61,6 +47,36 @@ def test_the_reference_has_every_public_class_and_function(site):
     assert "&lt;function" not in page
 
 
+@pytest.mark.parametrize("model", ["BengioLM", "RNNLM", "TransformerLM", "TorchLM"])
+def test_the_reference_links_a_network_to_the_settings_that_it_shares(site, model):
+    page = (site / "api/lmcourse.html").read_text("utf-8")
+    entry = page.split(f'id="lmcourse.{model}"')[1].split('class="py class"')[0]
+    shared = set(re.findall(r'href="[\w.]+html#lmcourse\.models\.neural\.base\.(\w+)"', entry))
+    assert shared == {base.__name__ for base in getattr(lm, model).__mro__} & {
+        "NeuralLM",
+        "TrainedLM",
+    }
+
+
+def test_the_maintainers_guide_is_not_on_it(site):
+    guides = {path.stem for path in (ROOT / "docs").glob("*.md")}
+    assert guides - {path.stem for path in site.glob("docs/*")} == {"maintaining"}
+    assert "Maintaining the course" not in (site / "searchindex.js").read_text("utf-8")
+
+
+def test_each_assignment_has_a_page_to_which_its_lessons_lead(site):
+    page = (
+        (site / "homework/hw2.html").read_text("utf-8").split("<article")[1].split("</article")[0]
+    )
+    assert "Homework 2. Features and descent" in page
+    assert re.findall(r"notebooks/(\w+)", page) == ["04_features", "05_gradient_descent"]
+    assert "worth 100 points" in page
+    for lesson in lessons()[1:]:
+        text = (site / f"notebooks/{lesson.stem}.html").read_text("utf-8")
+        [links] = re.findall('<p class="lesson-links">.*?</p>', text)
+        assert (links.count("../homework/hw"), "Colab" in links) == (1, False)
+
+
 def test_nothing_of_the_instructors_is_in_it_or_in_its_wheel(site, tmp_path):
     [packed] = site.glob("files/*.whl")
     zipfile.ZipFile(packed).extractall(tmp_path)
@@ -74,7 +90,7 @@ def test_each_page_offers_its_notebooks_which_install_the_course_first(site):
     for name, original in handed_out().items():
         if name == GLOSSARY:
             continue
-        page = "start" if name.startswith("homework/") else f"notebooks/{Path(name).stem}"
+        page = f"{'homework' if name.startswith('homework/') else 'notebooks'}/{Path(name).stem}"
         assert f'files/{name}" download' in (site / f"{page}.html").read_text("utf-8")
         copy = site / "files" / name
         first = next(cell for cell in nbformat.read(copy, 4).cells if cell.cell_type == "code")
@@ -94,27 +110,12 @@ def test_a_page_has_no_check_of_a_task(site):
 
 
 def test_with_no_address_the_wheel_is_installed_as_a_file(tmp_path):
-    name = downloads.write_downloads(tmp_path / "site", None)
-    build._gather(tmp_path / "source", url=None, wheel=name, pdf=False)
-    start = (tmp_path / "source/start.md").read_text("utf-8")
-    assert (start.count(f"pip install {name}\n"), "requirements.txt" in start) == (6, False)
+    name = downloads.write_downloads(tmp_path / "site", edition := own_edition())
+    pages.write_pages(tmp_path, edition, pages.lessons_of(edition), [], wheel=name, pdf=False)
+    start = (tmp_path / "start.md").read_text("utf-8")
+    assert (start.count(f" {name}\n"), "requirements.txt" in start) == (5, False)
+    assert start.count(" -c constraints.txt ") == 3
     assert "%pip" not in (tmp_path / "site/files/02_zipf.ipynb").read_text("utf-8")
-
-
-def test_it_replaces_an_earlier_build_but_nobodys_files(tmp_path):
-    built, out = tmp_path / "built", tmp_path / "out"
-    for folder, text in [(built, "first"), (out, "mine")]:
-        folder.mkdir()
-        (folder / "index.html").write_text(text)
-    with pytest.raises(lm.CourseError, match=r"would overwrite .*index\.html"):
-        build._publish(built, out)
-    assert [path.read_text() for path in out.iterdir()] == ["mine"]
-
-    (out / "index.html").rename(out / "mine.html")
-    build._publish(built, out)
-    (built / "index.html").write_text("second")
-    build._publish(built, out)
-    assert [(out / name).read_text() for name in ("index.html", "mine.html")] == ["second", "mine"]
 
 
 def test_a_file_is_no_place_for_it(tmp_path, capsys):
@@ -124,28 +125,26 @@ def test_a_file_is_no_place_for_it(tmp_path, capsys):
     assert (tmp_path / "site").read_text() == "mine"
 
 
-def test_an_address_stays_text_in_a_command():
-    assert (
-        downloads.address(" http://a.test:80/my $(b);/ ") == "http://a.test:80/my%20%24%28b%29%3B"
-    )
-    assert downloads.address("https://a.test/my%20b/index.html") == "https://a.test/my%20b"
-    for url in ("a.test/b", "", "https://a.test/?b", "https://a;b", "https://me:word@a.test"):
-        with pytest.raises(lm.CourseError, match="the site's address"):
-            downloads.address(url)
-
-
 @pytest.mark.parametrize("lesson", lessons(), ids=lambda path: path.stem)
 def test_an_explorers_frames_start_from_the_lessons_own_picture(site, lesson):
-    notebook, number = nbformat.read(lesson, 4), lesson.name[:2]
-    if (cell := frames.explorer_cell(notebook)) is None:
-        assert number not in frames.PLANS
+    notebook, name = nbformat.read(lesson, 4), lesson.stem
+    if (place := frames.explorer_cell(notebook)) is None:
+        assert name not in frames.PLANS
         return
-    folder = site / "explorers" / number
-    about = json.loads((folder / "frames.js").read_text().removeprefix("exploreWith(")[:-2])
-    stored, tags = notebook.cells[cell].outputs[-1], notebook.cells[cell].metadata.get("tags", ())
-    assert stored.metadata["image/png"]["alt"] in [frame["alt"] for frame in about["frames"]]
-    start = json.loads(zipfile.ZipFile(frames.RECORDED / f"{number}.zip").read(frames.START))
-    drawn = nbformat.from_dict({"data": stored.data, "metadata": start})
-    assert list(figure_faults([stored], [drawn], tags)) == [], "Run: lmcourse record explorers"
-    assert len(list(folder.glob("*.webp"))) == len(about["frames"]) > 8
-    assert sum(path.stat().st_size for path in folder.iterdir()) < 2_000_000
+    assert frames.starts_as(name, notebook.cells[place]), "Run: lmcourse record explorers"
+    files = list((site / "explorers" / name).iterdir())
+    assert sum(path.stat().st_size for path in files) < (6e6 if name == "13_comparison" else 2e6)
+    assert (name in explorers.IN_THE_PAGE) == (not frames.PLANS[name])
+    if frames.PLANS[name]:
+        about = json.loads(frames.frames_of(name)["frames.json"])
+        alt = notebook.cells[place].outputs[-1].metadata["image/png"]["alt"]
+        assert alt in [frame["alt"] for frame in about["frames"]]
+        assert len(files) - 1 == len(about["frames"]) > 8
+
+
+def test_an_explorer_that_has_changed_or_is_new_stays_a_still_picture(tmp_path):
+    first, changed = (nbformat.read(lessons()[n], 4) for n in (1, 2))
+    given = {lessons()[1].stem: changed, "01_mine": first}
+    said = explorers.write_explorers(given, tmp_path)
+    assert ("has changed" in said[0], "is your own" in said[1]) == (True, True)
+    assert (list(tmp_path.iterdir()), "explorer.js" in json.dumps(given)) == ([], False)

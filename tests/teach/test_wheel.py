@@ -11,15 +11,16 @@ import pytest
 pytest.importorskip("hatchling", reason="the wheel needs the 'site' extra")
 
 from lmcourse.cli import INSTRUCTORS_COMMANDS, parser
-from lmcourse.course.lessons import lessons, notebooks
+from lmcourse.course.lessons import edition_of, read_course
 from lmcourse.teach.site import wheel
+from tests.courses import own_edition, write_course, write_lesson
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
 def packed(tmp_path_factory):
-    return wheel.build_wheel(tmp_path_factory.mktemp("packed"))
+    return wheel.build_wheel(tmp_path_factory.mktemp("packed"), own_edition())
 
 
 @pytest.fixture(scope="module")
@@ -31,8 +32,8 @@ def unpacked(packed, tmp_path_factory):
 
 
 def test_it_has_the_notebooks_and_nothing_that_only_an_instructor_uses(unpacked):
-    for name, original in notebooks().items():
-        assert (unpacked / "lmcourse/notebooks" / name).read_bytes() == original.read_bytes()
+    for name, original in own_edition().notebooks().items():
+        assert (unpacked / "lmcourse/notebooks" / name).read_bytes() == original
     names = {path.name for path in unpacked.rglob("*")}
     assert names & {"teach", "recorded", "maintaining.md", "__pycache__"} == set()
 
@@ -43,16 +44,29 @@ def test_it_needs_what_the_package_needs_and_offers_no_extra(unpacked):
     assert PathDistribution(about).requires == needed
 
 
-def test_a_correction_changes_the_version_and_nothing_else_does(packed, tmp_path, monkeypatch):
-    again = wheel.build_wheel(tmp_path)
+def test_a_correction_changes_the_version_and_nothing_else_does(packed, tmp_path):
+    again = wheel.build_wheel(tmp_path, edition := own_edition())
     assert (again.name, again.read_bytes()) == (packed.name, packed.read_bytes())
-    monkeypatch.setattr(wheel, "notebooks", lambda: notebooks() | {"02_zipf.ipynb": lessons()[0]})
-    assert wheel.build_wheel(tmp_path).name != packed.name
+    edition.blanks["hw1"] += b"\n"
+    assert wheel.build_wheel(tmp_path, edition).name != packed.name
 
 
 def lmcourse(unpacked, *words):
     command = [sys.executable, "-m", "lmcourse", *map(str, words)]
     return subprocess.run(command, cwd=unpacked, capture_output=True, text=True, check=False)
+
+
+def test_a_lecturers_wheel_hands_out_that_course_and_no_comment_of_theirs(tmp_path):
+    write_lesson(tmp_path, "mine", "# Mine\n\nSee [Zipf](02_zipf.ipynb).")
+    more = 'pages = ["a.md"]  # Private.\n[homework.hw1]\ndue = 2027-02-01'
+    file = write_course(tmp_path, ["00_start_here", "mine", "03_counting"], more, 'Ça "va" 😀')
+    edition = edition_of(read_course(file))
+    zipfile.ZipFile(wheel.build_wheel(tmp_path, edition)).extractall(tmp_path / "installed")
+    assert "Private" not in (tmp_path / "installed/lmcourse/course.toml").read_text("utf-8")
+    assert lmcourse(tmp_path / "installed", "init", tmp_path / "folder").returncode == 0
+    copies = (tmp_path / "folder").rglob("*.ipynb")
+    found = {path.relative_to(tmp_path / "folder").as_posix(): path.read_bytes() for path in copies}
+    assert (found, len(found)) == (edition.files(), 6)
 
 
 def commands_in(help):

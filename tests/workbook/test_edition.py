@@ -34,7 +34,9 @@ def tasks(path):
 
 @pytest.fixture(scope="module")
 def edition(path):
-    made = workbook.make_workbook(path, [lesson.name for lesson in WITH_TASKS])
+    made = workbook.make_workbook(
+        path.name, path.read_bytes(), [lesson.name for lesson in WITH_TASKS]
+    )
     notebook = nbformat.reads(made.decode(), as_version=4)
     nbformat.validate(notebook)
     return notebook.cells

@@ -41,7 +41,7 @@ async function explore(script, start, data) {
   }
 
   function knob([name, { label, kind, options, min = 0, max = options?.length - 1, step = 1 }]) {
-    const input = kind == "select" ? make("select") : make("input", { type: kind, ariaLabel: label });
+    const input = kind == "select" ? make("select") : make("input", { type: kind });
     const readout = make("span", { className: "readout", ariaHidden: true });
     if (kind == "select") input.append(...options.map((text, i) => new Option(text, i)));
     if (kind == "range") Object.assign(input, { min, max, step });
@@ -54,11 +54,11 @@ async function explore(script, start, data) {
       if (kind == "range")
         input.ariaValueText = readout.textContent = options?.[values[name]] ?? values[name].toFixed(step < 0.1 ? 2 : step < 1 ? 1 : 0);
     });
-    return make("label", {}, label, input, readout);
+    return make("label", { className: (max - min) / step > 200 ? "fine" : "" }, make("span", {}, label), input, readout);
   }
 
   const pressed = ([label, act]) => make("button", { onclick: () => set(act({ ...values })) }, label);
-  const knobs = [...Object.entries(controls).map(knob), ...Object.entries(buttons).map(pressed)];
+  const knobs = [...Object.entries(controls).map(knob), make("span", {}, ...Object.entries(buttons).map(pressed))];
   box.prepend(make("div", { className: "knobs", onkeydown: window.Reveal && turnTheSlide }, ...knobs));
   if (note && !window.Reveal) box.prepend(make("small", {}, note));
   box.append(caption);
