@@ -26,7 +26,9 @@ def write_downloads_for(url, folder):
 def write_course(folder, lessons, more="", title="A course"):
     """`more` is TOML."""
     folder.mkdir(parents=True, exist_ok=True)
-    text = f"title = {json.dumps(title, ensure_ascii=False)}\nlessons = {json.dumps(lessons)}\n{more}"
+    text = (
+        f"title = {json.dumps(title, ensure_ascii=False)}\nlessons = {json.dumps(lessons)}\n{more}"
+    )
     (folder / "course.toml").write_text(text, "utf-8")
     return folder / "course.toml"
 

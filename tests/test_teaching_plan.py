@@ -2,15 +2,13 @@
 
 import re
 from collections import Counter
-from pathlib import Path
 
 import nbformat
 import pytest
 
 from lmcourse.course.lessons import lessons
 from tests.checks.view import slides
-
-GUIDE = (Path(__file__).parents[1] / "instructor/teaching.md").read_text("utf-8")
+from tests.guide import rows_under
 
 
 @pytest.fixture(scope="module")
@@ -18,14 +16,6 @@ def titles():
     """For each lesson, the first line of each slide."""
     decks = [slides(nbformat.read(path, as_version=4)) for path in lessons()]
     return [[cells[0].source.partition("\n")[0] for cells in deck] for deck in decks]
-
-
-def rows_under(heading):
-    """The rows of a section's table as dicts, with the lesson as a number."""
-    lines = re.findall(r"^\|.*", GUIDE.split(f"## {heading}\n")[1].split("\n## ")[0], re.MULTILINE)
-    names, _, *cells = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines)
-    rows = [dict(zip(names, row, strict=True)) for row in cells]
-    return [{**row, "Lesson": int(re.search(r"\d+", row["Lesson"])[0])} for row in rows]
 
 
 def named(row):

@@ -1,11 +1,17 @@
 """Starting an `lmcourse` command that serves Jupyter, with settings of its own."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
+
+FITS = """() => {
+  const slide = document.querySelector(".lmcourse-slides .jp-WindowedPanel-outer");
+  return slide.scrollHeight <= slide.clientHeight + 2;
+}"""
 
 
 @contextmanager
@@ -43,6 +49,23 @@ def wait_for_the_kernel(page):
     page.wait_for_function(
         "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
     )
+
+
+def start_slides(page):
+    """Returns the slide's number."""
+    page.get_by_role("button", name="Present", exact=True).click()
+    return page.locator(".lmcourse-slides > nav output")
+
+
+def go_to_slide(page, title):
+    """Present the slide whose title starts so, with all its fragments."""
+    page.locator(".jp-Notebook :is(h2, h3)", has_text=re.compile(f"^{re.escape(title)}")).click()
+    number = start_slides(page)
+    slide = number.inner_text()
+    while number.inner_text() == slide:
+        page.keyboard.press("PageDown")
+    page.keyboard.press("PageUp")
+    return number
 
 
 def command(page, name):

@@ -6,7 +6,14 @@ import nbformat
 import pytest
 
 from lmcourse.course.lessons import lessons
-from tests.browser.jupyter import command, serving, wait_for_the_kernel
+from tests.browser.jupyter import (
+    FITS,
+    command,
+    go_to_slide,
+    serving,
+    start_slides,
+    wait_for_the_kernel,
+)
 from tests.checks.browser import new_page
 from tests.checks.view import slides
 
@@ -69,11 +76,6 @@ def test_plotting_and_checks_open_folded(opened):
     cell.locator(".cm-editor", has_text="sentence_tree").wait_for()
 
 
-def start_slides(page):
-    page.get_by_role("button", name="Present", exact=True).click()
-    return page.locator(".lmcourse-slides > nav output")
-
-
 def test_slides_start_after_run_all_and_every_key_press_changes_them(lesson):
     notebook = nbformat.read(lessons()[1], 4)
     number, last = start_slides(lesson), len(slides(notebook))
@@ -83,7 +85,7 @@ def test_slides_start_after_run_all_and_every_key_press_changes_them(lesson):
     for key in islice(
         cycle(["Space", "PageDown", "ArrowRight"]), last - 1 + kinds.count("fragment")
     ):
-        for stray in ("x", "a", "Shift+Enter"):
+        for stray in ("x", "a", "Enter"):
             lesson.keyboard.press(stray)
         lesson.keyboard.press(key)
         seen.append(lesson.locator(ON_SLIDE).all_inner_texts())
@@ -94,7 +96,48 @@ def test_slides_start_after_run_all_and_every_key_press_changes_them(lesson):
         assert lesson.locator(ON_SLIDE).all_inner_texts() == shown
     lesson.keyboard.press("Escape")
     assert lesson.locator(".jp-Cell:visible").count() == len(notebook.cells)
-    lesson.get_by_role("button", name="Present", exact=True).wait_for()  # The toolbar is back.
+
+
+def layout(page):
+    parts = (".jp-NotebookPanel-toolbar", ".jp-Notebook", ".jp-NotebookPanel")
+    return [page.locator(part).bounding_box() for part in parts]
+
+
+@pytest.mark.parametrize("by_key", [True, False])
+def test_leaving_the_slides_gives_the_notebook_its_layout_back(lesson, by_key):
+    before = layout(lesson)
+    start_slides(lesson)
+    lesson.set_viewport_size({"width": 1024, "height": 768})  # As a projector may make it.
+    lesson.wait_for_function("document.querySelector('.jp-Notebook').offsetWidth == 1024")
+    lesson.set_viewport_size({"width": 1280, "height": 720})
+    lesson.keyboard.press("Escape") if by_key else lesson.get_by_title("Leave the slides").click()
+    width = f"document.querySelector('.jp-Notebook').offsetWidth == {round(before[1]['width'])}"
+    lesson.wait_for_function(width, timeout=20_000)
+    assert (layout(lesson), before[1]["width"] < 1100) == (before, True)
+    assert lesson.get_by_role("button", name="Present", exact=True).is_visible()
+
+
+@pytest.mark.parametrize("fold", ["Escape", "button", "PageDown"])
+def test_unfolded_code_leaves_its_figure_whole_and_folds_again(lesson, fold):
+    number = go_to_slide(lesson, "To write a sentence")
+    cell = lesson.locator(".jp-CodeCell", has_text="@title Figure: the tree of sentences")
+    while not cell.is_visible():
+        lesson.keyboard.press("PageUp")
+    picture, slide = cell.locator("img"), number.inner_text()
+    height = picture.bounding_box()["height"]
+    cell.locator(".jp-InputPlaceholder .jp-Placeholder-content").click()
+    cell.locator(".cm-editor").wait_for()
+    lesson.wait_for_function(FITS, timeout=20_000)
+    assert picture.bounding_box()["height"] > height / 2
+    if fold == "button":
+        lesson.get_by_role("button", name="Fold", exact=True).click()
+    else:
+        lesson.keyboard.press(fold)
+    if fold == "PageDown":
+        lesson.keyboard.press("PageUp")
+    assert (cell.locator(".cm-editor").is_visible(), number.inner_text()) == (False, slide)
+    assert picture.bounding_box()["height"] == pytest.approx(height, abs=2)
+    lesson.keyboard.press("Escape")
 
 
 def test_the_picture_comes_to_life_when_the_lesson_is_run(lesson):

@@ -11,7 +11,6 @@ from lmcourse.course.lessons import lessons
 from lmcourse.course.workbook import tasks_of
 from lmcourse.teach.site.frames import PLANS
 from tests.checks.view import slides
-from tests.serving import served
 
 pytestmark = pytest.mark.browser
 # The bottom and right of each slide's content, with every fragment shown and every answer open.
@@ -89,12 +88,6 @@ COVERED = """() => [...document.querySelectorAll(".pst-scrollable-table-containe
   .filter(box => box.scrollWidth > box.clientWidth).flatMap(box => [...box.querySelectorAll("tr")])
   .filter(row => getComputedStyle(row).backgroundColor != "rgba(0, 0, 0, 0)")
   .map(row => row.textContent)"""
-
-
-@pytest.fixture(scope="module")
-def address(browser, site):
-    with served(site) as url:
-        yield url
 
 
 def visit(page, url):

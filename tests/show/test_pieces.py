@@ -97,7 +97,20 @@ def test_at_every_stop_the_boxes_spell_the_sentence_and_do_not_overlap(vocab):
 
 
 @pytest.mark.parametrize(
-    ("typed", "advice"), [(" ", "Type a sentence"), ("中" * 40, "Type less"), ("a" * 3000, "Keep")]
+    "typed",
+    [
+        "Съешь ещё этих мягких французских булок",
+        "Правительство восстанавливает нашу инфраструктуру",
+    ],
+)
+def test_a_sentence_in_another_script_is_drawn_in_smaller_boxes(vocab, typed):
+    picture = explore.merges(vocab, typed).set(as_corpus=False).picture
+    assert Subwords.decode([name for name, _, _ in boxes(picture)]) == typed
+    assert picture.size[1] < 4
+
+
+@pytest.mark.parametrize(
+    ("typed", "advice"), [(" ", "Type a sentence"), ("中" * 200, "Type less"), ("a" * 3000, "Keep")]
 )
 def test_too_little_or_too_much_gets_advice(vocab, typed, advice):
     explorer = explore.merges(vocab).set(typed=typed)

@@ -3,6 +3,7 @@
 import json
 import re
 from functools import partial
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -49,9 +50,10 @@ def setup(app: Any) -> None:
     """Sphinx calls this."""
     course = json.loads(Path(app.srcdir, "course.json").read_bytes())
     app.config.project = app.config.html_title = course["title"]
+    app.config.html_theme_options["logo"] = {"text": escape(course["title"])}
     app.connect("autodoc-process-signature", _name_functions)
     app.connect("autodoc-process-docstring", _link_shared_settings)
-    app.connect("html-page-context", partial(_finish_page, course["links"]))
+    app.connect("html-page-context", partial(_finish_page, course["links"]), priority=900)
 
 
 def _name_functions(*arguments: Any) -> tuple[str, str] | None:
@@ -70,6 +72,7 @@ def _link_shared_settings(*arguments: Any) -> None:
 def _finish_page(
     links: dict[str, str], _app: Any, page: str, _template: str, context: dict[str, Any], _tree: Any
 ) -> None:
+    context["pagetitle"] = escape(context.get("pagetitle", ""))  # The theme takes it for HTML.
     if "body" in context:  # A screen reader would say this in place of each folded cell's title.
         body = context["body"].replace(' aria-label="Toggle hidden content"', "")
         above = f'<p class="lesson-links">{links[page]}</p>' if page in links else ""
