@@ -76,7 +76,7 @@ def test_the_next_words(page, address, sotu):
 def test_a_sample_is_drawn_by_the_models_probabilities(page, address, sotu):
     it = OnThePage(page, address, "13_comparison").set("sample from", "Unigram").set("prefix", "")
     drawn = [
-        w for _ in range(40) for w in it.press("Sample again").caption.split(": ", 1)[1].split()
+        w for _ in range(40) for w in it.press("Sample again").caption.partition(": ")[2].split()
     ]
     q = LINEUP["Unigram"]().fit(sotu).next_word_probs([])
     ids = np.array(sotu.vocab.ids(word for word in drawn if word != "..."))

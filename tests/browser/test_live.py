@@ -16,15 +16,15 @@ ROWS = [
 ]
 # Selects the last place where a text stands in the slide's code, as dragging over it would.
 SELECT = """text => {
-  const cell = jupyterapp.shell.currentWidget.content.widgets.findLast(cell => cell.hasClass("lmcourse-shown")
-    && !cell.inputHidden && cell.model.type == "code" && cell.model.sharedModel.source.includes(text));
-  const at = cell.model.sharedModel.source.lastIndexOf(text);
-  cell.editor.focus();
-  cell.editor.setSelection({start: cell.editor.getPositionAt(at), end: cell.editor.getPositionAt(at + text.length)});
+  const {editor} = jupyterapp.shell.currentWidget.content.widgets.findLast(cell =>
+    cell.hasClass("lmcourse-shown") && !cell.inputHidden && cell.model.type == "code"
+    && cell.model.sharedModel.source.includes(text));
+  const at = editor.model.sharedModel.source.lastIndexOf(text);
+  const [start, end] = [at, at + text.length].map(offset => editor.getPositionAt(offset));
+  editor.focus();
+  editor.setSelection({start, end});
 }"""
-IS_DONE = (
-    "![...document.querySelectorAll('.jp-InputPrompt')].some(p => p.textContent.includes('*'))"
-)
+IS_DONE = "![...document.querySelectorAll('.jp-InputPrompt')].some(p => /\\*/.test(p.textContent))"
 
 
 @pytest.fixture(scope="module")

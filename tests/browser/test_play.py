@@ -180,7 +180,7 @@ PROMPTS += [backprop, neighbors, gradient_flow, next_words, look_back, heads, me
 PROMPTS += [next_tokens, adapter, kl_penalty]
 
 
-@pytest.mark.parametrize(("lesson", "play"), zip(PLANS, PROMPTS, strict=True), ids=PLANS)
+@pytest.mark.parametrize(("lesson", "play"), list(zip(PLANS, PROMPTS, strict=True)), ids=PLANS)
 def test_the_prompt_can_be_carried_out(page, address, lesson, play):
     faults = []
     page.on("pageerror", faults.append)
