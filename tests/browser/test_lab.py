@@ -108,7 +108,7 @@ def test_leaving_the_slides_gives_the_notebook_its_layout_back(lesson, by_key):
     before = layout(lesson)
     start_slides(lesson)
     lesson.set_viewport_size({"width": 1024, "height": 768})  # As a projector may make it.
-    lesson.wait_for_function("document.querySelector('.jp-Notebook').offsetWidth == 1024")
+    lesson.wait_for_function("document.querySelector('.lmcourse-slides').offsetWidth == 1024")
     lesson.set_viewport_size({"width": 1280, "height": 720})
     lesson.keyboard.press("Escape") if by_key else lesson.get_by_title("Leave the slides").click()
     width = f"document.querySelector('.jp-Notebook').offsetWidth == {round(before[1]['width'])}"
