@@ -18,9 +18,9 @@ from lmcourse.errors import CourseError
 TITLE, ROUTE = "course-title", "route"
 LINK = re.compile(r"\[((?:\\.|\[[^][]*\]|[^][\\])*)\]\(([\w./-]+\.ipynb)(#[^)\s]*)?\)")
 _END = "That is the end of the course."
-_HOMEWORK = "**Homework.** "
+HOMEWORK = "**Homework.** "
 _CLOSING = re.compile(
-    rf"^(?:{re.escape(_HOMEWORK)}.*\n\n)?((?:Next: (?:open )?\[|{re.escape(_END)}).*)", re.MULTILINE
+    rf"^(?:{re.escape(HOMEWORK)}.*\n\n)?((?:Next: (?:open )?\[|{re.escape(_END)}).*)", re.MULTILINE
 )
 _MENTION = re.compile(r"\b[Ll]esson(?: (\d+)|s (\d+(?:(?:,| and|, and| or| to) \d+)*))")
 
@@ -123,8 +123,9 @@ class Edition:
             if name in lessons[-1:]:
                 about.append(f"You are now ready for {link}.")
             elif name in lessons:
-                about.append(f"{link} practises this lesson, but needs a later one too.")
-        return f"{_HOMEWORK}{' '.join(about)}\n\n{onward}" if about else onward
+                last = f"[{self.titles[lessons[-1]]}]({lessons[-1]}.ipynb)"
+                about.append(f"{link} practises this lesson. Do it after {last}.")
+        return f"{HOMEWORK}{' '.join(about)}\n\n{onward}" if about else onward
 
     def _onward(self, name: str) -> str:
         order = list(self.sources)

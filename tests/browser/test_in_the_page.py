@@ -69,6 +69,7 @@ def test_the_next_words(page, address, sotu):
     for name, model in models.items():
         greedy = model.sample(prefix=["we", "must"], temperature=0, max_length=22)
         assert it.set("sample from", name).caption.removesuffix(" ...").endswith(" ".join(greedy))
+    assert "'xb', 'xc' and others as <unk>" in it.set("prefix", "xa xb xc xd").caption
     assert "Leave out" in it.set("prefix", "we </s>").caption
     assert "Keep to 60" in it.set("prefix", "we " * 61).caption
 

@@ -23,6 +23,8 @@ MEASURE = """() => Reveal.getSlides().map((slide, i) => {
     slide: i + 1,
     bottom: Math.max(...boxes.map(box => box.bottom)),
     right: Math.max(...boxes.map(box => box.right)),
+    squeezed: [...slide.querySelectorAll(".cell > img")].some(image =>
+      image.height < Math.min(350, image.width * image.naturalHeight / image.naturalWidth - 2)),
     footer: slide.querySelector("footer").getBoundingClientRect().top,
   };
 })"""
@@ -229,7 +231,8 @@ def test_a_screen_reader_gets_values_titles_and_formulas(page, address, folder):
 
 
 def overflowing(page):
-    return [s for s in page.evaluate(MEASURE) if s["bottom"] > s["footer"] + 4 or s["right"] > 1280]
+    found = page.evaluate(MEASURE)
+    return [s for s in found if s["bottom"] > s["footer"] + 4 or s["right"] > 1280 or s["squeezed"]]
 
 
 @pytest.mark.parametrize("lesson", lessons(), ids=lambda path: path.stem)
@@ -254,6 +257,8 @@ def test_an_overflowing_slide_is_noticed(page, address):
     visit(page, f"{address}/slides/{lessons()[1].stem}.html")
     page.evaluate("document.querySelector('section .cell').append('Too long. '.repeat(300))")
     assert [slide["slide"] for slide in overflowing(page)] == [1]
+    page.evaluate("document.querySelector('.cell > img').before('Too long. '.repeat(150))")
+    assert [slide["squeezed"] for slide in overflowing(page)] == [False, True]
 
 
 def test_the_other_pages(page, address, site):

@@ -12,7 +12,7 @@ from lmcourse.teach.refresh import KERNEL
 from tests.checks.claims import unchecked
 
 DRIFTS = "nbval-ignore-output"
-TAGS = {DRIFTS, SPOILER, "trained", "timed-x", "timed-y"}
+TAGS = {DRIFTS, SPOILER, "route", "trained", "timed-x", "timed-y"}
 _PATH = re.compile(r"(?<![\w<])/\w[\w.-]*/\w|\b[A-Z]:\\|~/\w| at 0x")
 
 

@@ -89,7 +89,8 @@ def hidden_layer() -> Explorer:
                 alt="Its loss during training.",
             ),
         ).captioned(
-            f"{wrong} of the {len(points)} points are on the wrong side. "
+            f"{wrong} of the {len(points)} points {'is' if wrong == 1 else 'are'} "
+            "on the wrong side. "
             + (
                 "Each dashed line is where one unit switches."
                 if width

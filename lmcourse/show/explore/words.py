@@ -90,7 +90,8 @@ def next_words(models: Mapping[str, LanguageModel], prefix: str = "we must") -> 
         cut = " ..." if len(sample) == len(words) + _SAMPLED else ""
         caption = f"{writer} at temperature {temperature:.1f}: {join(sample)}{cut}"
         if unknown := [word for word in dict.fromkeys(words) if word not in vocab]:
-            caption = f"The models see {', '.join(map(repr, unknown[:3]))} as {UNK}. {caption}"
+            named = ", ".join(map(repr, unknown[:3])) + " and others" * (len(unknown) > 3)
+            caption = f"The models see {named} as {UNK}. {caption}"
         alt = f"The likeliest next words under each of {len(models)} models."
         return Picture((panel,), alt, (max(6, 2.1 * columns), 0.4 + 1.65 * rows), caption)
 

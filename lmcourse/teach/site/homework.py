@@ -55,6 +55,7 @@ def facts_of(assignment: Assignment, edition: Edition) -> dict[str, Any]:
         "lessons": edition.lessons_of[name],
         "due": due and f'<time datetime="{due.isoformat()}">{_in_words(due)}</time>',
         "questions": re.findall(r"^## (.*\d points?\))", prose, re.MULTILINE),
+        "time": (found := re.search(r"should take [\w ]+ hours", prose)) and found[0],
         "points": sum(assignment.points.values()),
         "coded": sum(points for id_, points in assignment.points.items() if id_ in tested),
     }

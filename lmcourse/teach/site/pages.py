@@ -14,7 +14,7 @@ from jinja2 import Template
 
 from lmcourse.course.edition import Edition, as_markdown
 from lmcourse.course.lessons import bundled
-from lmcourse.course.results import YOUR_BITS, read_results
+from lmcourse.course.results import YOUR_BITS, YOURS, read_results
 from lmcourse.course.syllabus import GLOSSARY
 from lmcourse.course.workbook import FOLDER, tasks_of
 from lmcourse.errors import CourseError
@@ -103,16 +103,18 @@ def write_pages(
 
 
 def _board(edition: Edition) -> list[dict[str, Any]]:
-    """Each lesson's best row. Lesson 13's is of the package's models, not the reader's."""
-    rows = (row for row in read_results(YOUR_BITS) if row.model != "Your mixture")
+    """Each lesson's best row, apart from the package's mixture and a repeat of the LSTM."""
+    rows = (r for r in read_results(YOUR_BITS) if not r.model.endswith(("mixture", "no cache")))
+    perplexity = {row.model: row.score.valid for row in read_results(YOURS)}
     numbered = edition.course.numbered
     best = {
         numbered.get(row.lesson or 0): row for row in sorted(rows, key=lambda row: -row.valid[0])
     }
     board = []
     for lesson in filter(best.__contains__, edition.sources):
-        name = best[lesson].model.removeprefix("Your ")
-        board.append({"lesson": lesson, "name": name[0].upper() + name[1:], "row": best[lesson]})
+        row, name = best[lesson], best[lesson].model.removeprefix("Your ")
+        line = {"lesson": lesson, "name": name[0].upper() + name[1:], "row": row}
+        board.append(line | {"perplexity": perplexity.get(row.model)})
     return board
 
 

@@ -42,8 +42,9 @@ function start({ words, models, colors }, box) {
       const bars = top.map((y) => bar(`${percent(probs[y])} ${words[y]}`, probs[y] / longest, colors[names[m]]));
       return make("div", { className: "ranking" }, make("b", {}, names[m]), ...bars);
     });
-    const unknown = [...new Set(prefix)].filter((word) => !words.includes(word)).slice(0, 3);
-    const warning = unknown.length ? `The models see '${unknown.join("', '")}' as ${UNK}. ` : "";
+    const unknown = [...new Set(prefix)].filter((word) => !words.includes(word));
+    const named = `'${unknown.slice(0, 3).join("', '")}'${unknown.length > 3 ? " and others" : ""}`;
+    const warning = unknown.length ? `The models see ${named} as ${UNK}. ` : "";
     const written = [...prefix, ...sample(found[writer], temperature, seed)].join(" ");
     return {
       picture: make("div", { className: "rankings" }, ...lists),
