@@ -1,5 +1,6 @@
 """Lending the largest libraries to a new environment, which saves unpacking gigabytes."""
 
+import shutil
 import sysconfig
 from importlib.metadata import distribution, requires
 from pathlib import Path
@@ -18,10 +19,15 @@ def needed_by(name, extras=()):
 
 
 def lend_large_libraries(environment):
-    """Link them in, with what they need. Nothing is lent that pip would not have installed."""
+    """Link them in, with what they need. Nothing is lent that pip would not have installed.
+
+    The links have a folder of their own. An installer would write through one in site-packages.
+    """
     waiting = [needed for needed in needed_by("lmcourse") if needed.name in LARGE]
     [theirs] = environment.glob("lib/*/site-packages")
     ours, seen = Path(sysconfig.get_path("purelib")), set()
+    (lent := environment / "lent").mkdir()
+    (theirs / "lent.pth").write_text(str(lent))
     while waiting:
         needed = waiting.pop()
         if needed in seen or needed.name == "setuptools":  # A new environment may have its own.
@@ -30,5 +36,7 @@ def lend_large_libraries(environment):
         waiting += needed_by(needed.name, needed.extras)
         tops = {file.parts[0] for file in distribution(needed.name).files}
         for top in tops - {"..", "__pycache__"}:
-            if not (theirs / top).exists():
-                (theirs / top).symlink_to(ours / top)
+            if top.endswith(".dist-info"):
+                shutil.copytree(ours / top, theirs / top, dirs_exist_ok=True)
+            elif not (lent / top).exists():
+                (lent / top).symlink_to(ours / top)
