@@ -17,7 +17,7 @@ from tests.checks.claims import claims, unchecked
 from tests.checks.view import has_figure
 
 ROOT = Path(__file__).parents[1]
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 @pytest.fixture(scope="module", params=lessons(), ids=lambda path: path.stem)

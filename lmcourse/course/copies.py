@@ -9,16 +9,18 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
+from lmcourse.course.signposts import without_signposts
 from lmcourse.course.workbook import with_answers
 from lmcourse.errors import CourseError
 from lmcourse.files import make_folder, write_atomically
 
 RECORD = ".lmcourse.json"
+_TEXT = " (text)"  # In the record, after a name: its latest fingerprint without the signposts.
 _RELEASED = Path(__file__).parents[1] / "data/released.json"
 # The first cell of a notebook that was downloaded from the site. Colab asks for a restart only if
 # it sees pip's report, and starts with an older chardet in memory, which we must not go on using.
@@ -51,18 +53,29 @@ def is_installer(code: str) -> bool:
     return bool(_ANY_INSTALLER.fullmatch(code.strip()))
 
 
-def fingerprint(data: bytes) -> str | None:
-    """Of what a person writes in a notebook, so running it changes nothing. None if it is none."""
+def fingerprint(data: bytes, view: Callable[[str], str] = str) -> str | None:
+    """Of what a person writes in a notebook, so running it changes nothing. None if it is none.
+
+    `view` picks the part of each cell's text that counts.
+    """
     try:
         written = [
             (cell["cell_type"], text, _slide_type(cell), sorted(cell.get("attachments") or ()))
             for cell in json.loads(data)["cells"]
-            if (text := "".join(cell["source"]).replace("\r\n", "\n").rstrip())
+            if (text := view("".join(cell["source"]).replace("\r\n", "\n")).rstrip())
             if not is_installer(text)
         ]
     except (ValueError, LookupError, TypeError, AttributeError):
         return None
     return hashlib.sha256(json.dumps(written).encode()).hexdigest()[:16]
+
+
+def is_blank(homework: bytes) -> bool:
+    """Whether an assignment is just as it was released, with no answer in it."""
+    found = fingerprint(homework)
+    with suppress(LookupError, TypeError):
+        return bool(found and json.loads(homework)["metadata"]["lmcourse"]["released"] == found)
+    return False
 
 
 def released_fingerprints(name: str) -> list[str]:
@@ -111,7 +124,7 @@ class Copies:
             if theirs in given:
                 self._give(name, path, original)
                 said.append(f"Updated {name}.")
-            elif recorded[-1:] != [new] or theirs is None:
+            elif theirs is None or not (recorded[-1:] == [new] or self._has_its_text(name)):
                 copy = with_answers(original, _oldest_first(path))
                 free = [*given, new, fingerprint(copy)]
                 places = _places_beside(path)
@@ -122,12 +135,20 @@ class Copies:
                     said.append(f"Kept your {name}. The new one is {place.name}{filled}.")
         return said
 
+    def _has_its_text(self, name: str) -> bool:
+        """A change of plan, such as new homework, is not worth a second copy of an edited file."""
+        return self.given.get(f"{name}{_TEXT}") == [self._text_of(name)]
+
+    def _text_of(self, name: str) -> str:
+        return str(fingerprint(self.originals[name], without_signposts))
+
     def _give(self, name: str, path: Path, data: bytes) -> Path:
         """Only the original is recorded, so a copy that holds a student's code counts as edited."""
         make_folder(path.parent)
         write_atomically(path, data)
         new = str(fingerprint(self.originals[name]))
         self.given[name] = [*(old for old in self.given.get(name, ()) if old != new), new]
+        self.given[f"{name}{_TEXT}"] = [self._text_of(name)]
         write_atomically(self.folder / RECORD, json.dumps(self.given, indent=1).encode())
         return path
 

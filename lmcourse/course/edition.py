@@ -12,16 +12,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from lmcourse.course import cells, workbook
+from lmcourse.course.signposts import CLOSING, END, HOMEWORK, LINK
 from lmcourse.course.syllabus import GLOSSARY, Course, number_of
 from lmcourse.errors import CourseError
 
 TITLE, ROUTE = "course-title", "route"
-LINK = re.compile(r"\[((?:\\.|\[[^][]*\]|[^][\\])*)\]\(([\w./-]+\.ipynb)(#[^)\s]*)?\)")
-_END = "That is the end of the course."
-HOMEWORK = "**Homework.** "
-_CLOSING = re.compile(
-    rf"^(?:{re.escape(HOMEWORK)}.*\n\n)?((?:Next: (?:open )?\[|{re.escape(_END)}).*)", re.MULTILINE
-)
 _MENTION = re.compile(r"\b[Ll]esson(?: (\d+)|s (\d+(?:(?:,| and|, and| or| to) \d+)*))")
 
 
@@ -67,10 +62,7 @@ class Edition:
     def mentioned(self, text: str) -> Iterator[str]:
         """The lessons that a text names, as in "lessons 4 to 7", or links to."""
         numbered = self.course.numbered
-        for one, several in _MENTION.findall(text):
-            for first, last in re.findall(r"(\d+)(?: to (\d+))?", one or several):
-                span = range(int(first), int(last or first) + 1)
-                yield from (name for n, name in sorted(numbered.items()) if n in span)
+        yield from (numbered[n] for n in _numbers(text) if n in numbered)
         yield from (Path(link[2]).stem for link in LINK.finditer(text))
 
     def _title(self, name: str) -> str:
@@ -89,9 +81,9 @@ class Edition:
         prose = [cell for cell in made if cell["cell_type"] == "markdown"]
         for cell in prose:
             text = cells.source(cell)
-            text = _CLOSING.sub(lambda found: self._closing(path.stem, found[1]), text)
+            text = CLOSING.sub(lambda found: self._closing(path.stem, found[1]), text)
             cells.rewrite(cell, self.unlinked(text))
-        if not any(_CLOSING.search(cells.source(cell)) for cell in prose):
+        if not any(CLOSING.search(cells.source(cell)) for cell in prose):
             made.append(cells.text_cell("next-lesson", self._closing(path.stem, "")))
         return path.read_bytes() if made == source["cells"] else cells.written(source, made)
 
@@ -121,16 +113,23 @@ class Edition:
         for homework, lessons in self.lessons_of.items():
             link = f"[{self.homework_titles[homework]}](homework/{homework}.ipynb)"
             if name in lessons[-1:]:
-                about.append(f"You are now ready for {link}.")
+                about.append(self._ready(homework, link))
             elif name in lessons:
                 last = f"[{self.titles[lessons[-1]]}]({lessons[-1]}.ipynb)"
                 about.append(f"{link} practises this lesson. Do it after {last}.")
         return f"{HOMEWORK}{' '.join(about)}\n\n{onward}" if about else onward
 
+    def _ready(self, homework: str, link: str) -> str:
+        named, numbered = _numbers(cells.opening(self.blanks[homework])[1]), self.course.numbered
+        missed = [f"lesson {n}" for n in named if numbered.get(n) not in self.sources]
+        if not missed or self.course.homework[homework].lessons is not None:
+            return f"You are now ready for {link}."
+        return f"{link} comes next. It also draws on {' and '.join(missed)}, which we leave out."
+
     def _onward(self, name: str) -> str:
         order = list(self.sources)
         if name == order[-1]:
-            return f"{_END} Back to [the start]({order[0]}.ipynb)."
+            return f"{END} Back to [the start]({order[0]}.ipynb)."
         after = order[order.index(name) + 1]
         if after in self.with_tasks and name not in self.with_tasks:
             return (
@@ -139,6 +138,12 @@ class Edition:
                 f"[the worked lesson]({after}.ipynb)."
             )
         return f"Next: [{self.titles[after]}]({after}.ipynb)."
+
+
+def _numbers(text: str) -> Iterator[int]:
+    for one, several in _MENTION.findall(text):
+        for first, last in re.findall(r"(\d+)(?: to (\d+))?", one or several):
+            yield from range(int(first), min(int(last or first), 999) + 1)
 
 
 def as_markdown(text: str) -> str:

@@ -62,7 +62,9 @@ class Course:
             raise CourseError(f"Cannot read the course file {file}: {error.strerror}.") from error
         except UnicodeDecodeError as error:
             raise CourseError(f"{file} is not in UTF-8. Save it again as that.") from error
-        except (tomllib.TOMLDecodeError, CourseError) as error:
+        except tomllib.TOMLDecodeError as error:
+            raise CourseError(f"In {file}: {error}{_faulty_line(data, error)}") from error
+        except CourseError as error:
             raise CourseError(f"In {file}: {error}") from error
 
     @classmethod
@@ -117,6 +119,14 @@ def address(url: str) -> str:
         example = "https://example.org/course"
         raise bad_argument("url", f"must be the site's address, such as {example}, not {url!r}.")
     return found[1] + quote((found[2] or "").removesuffix("/index.html").rstrip("/"), safe="/%")
+
+
+def _faulty_line(data: bytes, error: Exception) -> str:
+    if not (place := re.search(r"\(at line (\d+)", str(error))):
+        return ""
+    line = data.decode("utf-8-sig").split("\n")[int(place[1]) - 1].strip()
+    hint = " Write a date like 2027-02-01, or 2027-02-01T17:00:00." if "due" in line else ""
+    return f": {line!r:.80}.{hint}"
 
 
 def _github_folder(url: str) -> str:

@@ -91,6 +91,7 @@ def decode(data: bytes, name: object, encoding: str | None = None) -> Decoded:
     used = encoding
     if used is None:
         seen = data.replace(b"\x1b[", b"[").removesuffix(b"\x1a")  # Colour codes; DOS's last byte.
+        seen = seen.replace(b"\n\f", b"\n")  # Page breaks.
         used = chardet.detect(seen, max_bytes=len(data) + 1, include_encodings=_LIKELY)["encoding"]
         used = "UTF-8" if used in ("ascii", "utf-8") else used
         if not str(used).upper().startswith("UTF"):

@@ -8,7 +8,7 @@ import pytest
 
 import lmcourse as lm
 from lmcourse.course import lessons
-from lmcourse.course.edition import LINK
+from lmcourse.course.signposts import LINK
 from tests.courses import own_edition, write_course, write_lesson
 
 ALL = [path.stem for path in lessons.lessons()]
@@ -74,7 +74,37 @@ def test_a_lesson_points_to_the_homework_that_is_set(tmp_path):
     ends = [prose(data).partition("**Homework.** ")[2] for data in made.notebooks().values()]
     assert ends[0].startswith("You are now ready for [Homework 3. Training a log-linear model](")
     assert ends[1].startswith("[Homework 1. STOP, Zipf and counting](homework/hw1.ipynb) practises")
-    assert (ends[2].startswith("You are now ready for [Homework 1."), ends[3]) == (True, "")
+    assert (ends[2].startswith("[Homework 1."), ends[3]) == (True, "")
+    assert "Do it after [2. Zipf's law](02_zipf.ipynb)." in ends[1]
+    assert "It also draws on lesson 1, which we leave out." in ends[2]
+
+
+def test_homework_that_somebody_has_answered_is_not_handed_out(tmp_path):
+    file = write_course(tmp_path, ["02_zipf"], "[homework.hw1]")
+    lessons.init(tmp_path / "old", file)
+    blank = (tmp_path / "old/homework/hw1.ipynb").read_bytes()
+    (tmp_path / "notebooks/homework").mkdir(parents=True)
+    answered = blank.replace(b"raise NotImplementedError()", b"return 42")
+    (tmp_path / "notebooks/homework/hw1.ipynb").write_bytes(answered)
+    for hand_out, folder in [(lessons.init, "new"), (lessons.update, "old")]:
+        with pytest.raises(lm.CourseError, match=r"hw1\.ipynb has been edited"):
+            hand_out(tmp_path / folder, file)
+    assert (tmp_path / "old/homework/hw1.ipynb").read_bytes() == blank
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_change_of_plan_puts_no_copy_beside_an_edited_workbook(tmp_path):
+    lessons.init(mine := tmp_path / "mine", write_course(tmp_path, ALL[2:4]))
+    path = mine / "workbook/03_counting.ipynb"
+    path.write_bytes(edited := path.read_bytes().replace(b"# YOUR CODE HERE", b"# Mine"))
+    said = lessons.update(mine, write_course(tmp_path, ALL[:5], "[homework.hw1]"))
+    assert "Updated 03_counting.ipynb." in said
+    assert (list(mine.rglob("*(new*")), path.read_bytes()) == ([], edited)
+    corrected = lessons.lessons()[3].read_bytes().replace(b"## Summary", b"## In short")
+    (tmp_path / "notebooks").mkdir()
+    (tmp_path / "notebooks/03_counting.ipynb").write_bytes(corrected)
+    lessons.update(mine, tmp_path / "course.toml")
+    assert [copy.name for copy in mine.rglob("*(new*")] == ["03_counting (new).ipynb"]
 
 
 def test_the_lessons_that_a_text_names():

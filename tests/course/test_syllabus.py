@@ -36,6 +36,7 @@ GOOD = 'title = "Étude"\nlessons = ["02_zipf"]\n'
         (f'{GOOD}[homework."../a"]', "'../a' is not an assignment"),
         (f'{GOOD}[homework.hw1]\ndue = "1 February"', "homework.hw1.due must be a date"),
         (f"{GOOD}[homework.hw1]\ndue = 2027-02-30", "line 4"),
+        (f"{GOOD}[homework.hw1]\ndue = 01/02/2027", "'due = 01/02/2027'. Write a date like"),
         (f"{GOOD}[homework.hw1]\ndate = 2027-02-01", "no setting 'homework.hw1.date'"),
         (f"{GOOD}[homework.hw1]\npages = []", "pages must stand above"),
         (f'{GOOD}[homework.hw1]\nlessons = ["03_counting"]', "which is not in this course"),

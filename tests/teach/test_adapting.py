@@ -25,6 +25,8 @@ from tests.serving import broken_links
 pytestmark = pytest.mark.slow
 GUIDE = (ROOT / "instructor/adapting.md").read_text("utf-8")
 TITLE = "Words & <b>*Models*</b> | {{ 1 }} $5"
+MORE = """$5 and $10, but $x$. [Later](homework/hw7.md), [gone](slides/02_zipf.html),
+[quiz](notebooks/homework/quiz1.ipynb) <img src="raw.png" width="20">"""
 DOT = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg=="
 
 
@@ -83,10 +85,10 @@ def built(folder):
         (folder / name).parent.mkdir(parents=True)
         shutil.copy(ROOT / "instructor/source/hw1/hw1.ipynb", folder / f"{name}.ipynb")
     schedule = "[Zipf](notebooks/02_zipf.ipynb), [Counts](notebooks/03_counting.ipynb), "
-    (folder / "schedule.md").write_text(
-        f"{schedule}[HW](homework/hw1.md) ![Map](map.png)", "utf-8-sig"
-    )
-    shutil.copy(ROOT / "docs/next_words.png", folder / "map.png")
+    schedule += f'[HW](homework/hw1.md) ![Map](a%20map.png "Campus")\n\n{MORE}\n\n'
+    (folder / "schedule.md").write_text(schedule + blocks("md")[0], "utf-8-sig")
+    for name in ("a map.png", "raw.png"):
+        shutil.copy(ROOT / "docs/next_words.png", folder / name)
     more = """url = "https://example.org/a"
         github = "https://github.com/owner/public/tree/main/files/"
         pages = ["schedule.md"]
@@ -115,7 +117,19 @@ def test_the_site_has_just_the_courses_lessons_and_each_link_is_right(built):
     assert "See descent." in article(site, "notebooks/03_bayes")
     assert 'alt="A dot"' in article(site, "notebooks/03_bayes")
     assert re.search(r'Zipf, <a [^>]*03_counting.*homework/hw1.*"Map"', article(site, "schedule"))
-    assert "pretrained" not in article(site, "start")
+    assert ("pretrained" in article(site, "start"), "<img" in front) == (False, False)
+
+
+def test_a_schedule_may_link_to_what_is_not_published_yet(built):
+    page = article(built[0], "schedule")
+    assert ("$5 and $10" in page, page.count('class="math')) == (True, 1)
+    assert re.search(r"Later, gone,\s<a [^>]*homework/quiz1\.html", page)
+    assert ('href="slides/03_counting.html"' in page, page.count("<img")) == (True, 2)
+
+
+def test_a_lessons_deck_has_no_check(built):
+    deck = (built[0] / "slides/naive_bayes.html").read_text("utf-8")
+    assert ("log_likelihood" in deck, "check_log_likelihood" in deck) == (True, False)
 
 
 def test_the_title_is_everywhere_and_stays_text(built):
@@ -156,6 +170,7 @@ def test_each_lesson_and_assignment_opens_in_colab(built):
     [
         ("[homework.hw11]", "homework.hw11 has no instructor/source/hw11/hw11.ipynb. Did you mean"),
         ('pages = ["absent.md"]', "'absent.md', which cannot be read"),
+        ('pages = ["lost.md"]', "lost.md links to map.png, which is not in its folder"),
         ('pages = ["start.md"]', "'start.md', which is the name of another page"),
         ('pages = ["hw1.ipynb"]', "'hw1.ipynb', which must be Markdown"),
         ('github = "https://github.com/a/b/tree/main"', "github needs a url"),
@@ -165,6 +180,7 @@ def test_a_mistake_that_only_the_site_meets_gets_one_line(
     tmp_path, monkeypatch, capsys, more, says
 ):
     write_course(tmp_path, ["00_start_here"], more)
+    (tmp_path / "lost.md").write_text("![A map](map.png)")
     monkeypatch.chdir(tmp_path)
     assert main(["site", "--out", "site"]) == 2
     [line] = capsys.readouterr().err.splitlines()

@@ -267,6 +267,11 @@ def test_colour_codes_go_and_an_emoji_stays_whole(file):
     assert lm.read_sentences(file(f"\x1b[1;32mA\x1b[0m {scientist}!")) == [["a", scientist, "!"]]
 
 
+def test_page_breaks_do_not_make_plain_text_a_guess(file):
+    found = lm.read_sentences(file(b"The dog barks.\n\f\nThe cat sleeps.\n\fIt is late.\n"))
+    assert (len(found), [note for note in found.notes if "encoding" in note]) == (3, [])
+
+
 def test_a_run_on_line_is_cut_and_nothing_is_lost(file):
     words = [f"w{i}" for i in range(30_001)]
     corpus = lm.load_corpus(file(" ".join(words)))

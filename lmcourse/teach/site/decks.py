@@ -2,7 +2,8 @@
 
 Each cell's slide type says where it goes: "slide" starts a slide, "" stays on it, "fragment"
 appears on the next key press, "notes" is for the speaker, and "skip" is left out. A heading with
-no type starts a slide. Code that is folded in the notebook is folded here.
+no type starts a slide, and a check with none is left out. Code that is folded in the notebook is
+folded here.
 """
 
 import base64
@@ -42,7 +43,9 @@ def write_deck(name: str, lesson: Any, folder: Path) -> Path:
         kind = cell.metadata.get("slideshow", {}).get("slide_type")
         if kind is None and cell.cell_type == "markdown" and cell.source.startswith("#"):
             kind = "slide"
-        if kind == "skip" or cell.cell_type == "raw":
+        if kind is None and "@course.check_task" in cell.source:
+            kind = "skip"
+        if kind == "skip" or cell.cell_type == "raw" or not cell.source.strip():
             continue
         if cell.cell_type == "markdown":
             html = _markdown(cell.source)

@@ -31,7 +31,7 @@ def left_out(course: Course) -> Iterator[str]:
     if names := sorted(_sources(course).keys() - course.homework.keys()):
         yield (
             f"Homework that is not in {course.file.name}, and so not on the site: "
-            f"{', '.join(names)}. To publish one, add a line like [homework.{names[-1]}]."
+            f"{', '.join(names)}. To publish one, add a line like [homework.{names[0]}]."
         )
 
 
@@ -54,7 +54,7 @@ def facts_of(assignment: Assignment, edition: Edition) -> dict[str, Any]:
         "opening": edition.unlinked(cells.opening(edition.blanks[name])[1], ".."),
         "lessons": edition.lessons_of[name],
         "due": due and f'<time datetime="{due.isoformat()}">{_in_words(due)}</time>',
-        "questions": re.findall(r"^## (.*\d points?\))", prose, re.MULTILINE),
+        "questions": re.findall(r"^## (Question.*|.*\d points?\))", prose, re.MULTILINE),
         "time": (found := re.search(r"should take [\w ]+ hours", prose)) and found[0],
         "points": sum(assignment.points.values()),
         "coded": sum(points for id_, points in assignment.points.items() if id_ in tested),

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lmcourse.course import cells
-from lmcourse.course.edition import HOMEWORK, LINK, ROUTE, Edition
+from lmcourse.course.edition import ROUTE, Edition
+from lmcourse.course.signposts import HOMEWORK, LINK
 from lmcourse.course.syllabus import GLOSSARY, number_of
 
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 import nbformat
 from jinja2 import Template
@@ -17,7 +17,6 @@ from lmcourse.course.lessons import bundled
 from lmcourse.course.results import YOUR_BITS, YOURS, read_results
 from lmcourse.course.syllabus import GLOSSARY
 from lmcourse.course.workbook import FOLDER, tasks_of
-from lmcourse.errors import CourseError
 from lmcourse.teach.folding import title_of
 from lmcourse.teach.grading.assignment import Assignment
 from lmcourse.teach.refresh import KERNEL
@@ -25,11 +24,11 @@ from lmcourse.teach.site import homework
 from lmcourse.teach.site.decks import SIMPLE, figure
 from lmcourse.teach.site.downloads import PYTHON, cpu_torch
 from lmcourse.teach.site.frames import explorer_cell
+from lmcourse.teach.site.own_pages import own_pages
 from lmcourse.teach.site.reference import reference_pages
 
 TEMPLATES = Path(__file__).parent / "templates"
 GUIDES = ("own-text", "package", "performance", "projects")  # Those in docs/ that are for students.
-_TAKEN = ("index", "start", "search", "genindex", "py-modindex")
 _COLAB = "https://colab.research.google.com/github"
 
 
@@ -84,7 +83,7 @@ def write_pages(
     }
     notebooks[f"notebooks/{GLOSSARY}"] = edition.notebooks()[GLOSSARY].decode()
     sections = {
-        "": {"start.md": page("start.md")} | _own_pages(edition, source),
+        "": {"start.md": page("start.md")} | own_pages(edition, source),
         "Lessons": notebooks,
         "Homework": {f"homework/{hw['name']}.md": page("homework.md", hw=hw) for hw in set_work},
         "Guides": {f"docs/{name}.md": (docs / f"{name}.md").read_text("utf-8") for name in GUIDES},
@@ -116,31 +115,6 @@ def _board(edition: Edition) -> list[dict[str, Any]]:
         line = {"lesson": lesson, "name": name[0].upper() + name[1:], "row": row}
         board.append(line | {"perplexity": perplexity.get(row.model)})
     return board
-
-
-def _own_pages(edition: Edition, source: Path) -> dict[str, str]:
-    """The lecturer's pages. The pictures and PDFs that they link to are copied into `source`."""
-    pages: dict[str, str] = {}
-    for path in edition.course.pages:
-        fault = f"In {edition.course.file}: pages has {path.name!r}, which"
-        if path.suffix != ".md" or not re.fullmatch(r"\w[\w-]*", path.stem):
-            raise CourseError(f"{fault} must be Markdown, with a name like week-1.md.")
-        if path.stem.lower() in _TAKEN or path.name in pages:
-            raise CourseError(f"{fault} is the name of another page. Rename it.")
-        try:
-            text = edition.unlinked(path.read_text("utf-8-sig"), "notebooks")
-        except OSError as error:
-            raise CourseError(f"{fault} cannot be read: {error.strerror}.") from error
-        except UnicodeDecodeError as error:
-            raise CourseError(f"{fault} is not in UTF-8. Save it again as that.") from error
-        for link in re.findall(r"\]\(<?([^):<>]+\.(?:png|jpe?g|gif|svg|webp|pdf))\b", text, re.I):
-            file = Path(unquote(link))
-            if (path.parent / file).is_file() and not file.is_absolute() and ".." not in file.parts:
-                (source / file).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(path.parent / file, source / file)
-        has_title = re.search("^(# |===)", text, re.MULTILINE)
-        pages[path.name] = text if has_title else f"# {as_markdown(path.stem)}\n\n{text}"
-    return pages
 
 
 def _links(name: str, edition: Edition, colab: object, pdf: bool) -> str:
@@ -182,9 +156,9 @@ def _for_myst(path: Path, lesson: Any, title: str) -> str:
         pictures = (out.get("metadata", {}).get("image/png") for out in cell.get("outputs", ()))
         cell.metadata.mystnb = {}
         if ours := [picture for picture in pictures if picture and "alt" in picture]:
-            image = cell.metadata.mystnb["image"] = {"alt": " ".join(p["alt"] for p in ours)}
+            cell.metadata.mystnb.image = {"alt": " ".join(picture["alt"] for picture in ours)}
             if ours[0].get("width", 0) > SIMPLE:
-                image["classes"] = "panels"
+                cell.metadata.mystnb.image.classes = "panels"
         if name := title_of(cell):
             cell.metadata.tags, prompt = ["hide-input"], f"{name} (code)"
             cell.metadata.mystnb |= {"code_prompt_show": prompt, "code_prompt_hide": prompt}

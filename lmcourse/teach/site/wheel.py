@@ -50,8 +50,10 @@ def _course_file(edition: Edition) -> str:
     """Only what `init` and `update` need, and so none of the lecturer's comments."""
     toml = partial(json.dumps, ensure_ascii=False)  # The same, for text and for lists of it.
     lines = [f"title = {toml(edition.course.title)}", f"lessons = {toml(list(edition.sources))}"]
-    for name, lessons in edition.lessons_of.items():
-        lines += [f"[homework.{toml(name)}]", f"lessons = {toml(lessons)}"]
+    for name, homework in edition.course.homework.items():
+        lines.append(f"[homework.{toml(name)}]")
+        if homework.lessons is not None:
+            lines.append(f"lessons = {toml(homework.lessons)}")
     return "".join(f"{line}\n" for line in lines)
 
 
