@@ -147,6 +147,9 @@ def test_a_folder_of_the_second_release_gets_corrections(tmp_path, monkeypatch, 
     corrected = shutil.copytree(lessons.bundled("notebooks"), tmp_path / "notebooks")
     for name in ("00_start_here.ipynb", NAME, "homework/hw1.ipynb"):
         change(corrected / name, lambda cells: cells.append(new_markdown_cell("A correction.")))
+    blank = nbformat.read(path := corrected / "homework/hw1.ipynb", 4)
+    blank.metadata.lmcourse.released = copies.fingerprint(path.read_bytes())  # As `release` does.
+    nbformat.write(blank, path)
     shutil.copy(lessons.bundled("course.toml"), tmp_path)
     monkeypatch.setattr(lessons, "bundled", tmp_path.joinpath)
     folder = tmp_path / "mine"
