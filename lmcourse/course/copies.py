@@ -70,12 +70,15 @@ def fingerprint(data: bytes, view: Callable[[str], str] = str) -> str | None:
     return hashlib.sha256(json.dumps(written).encode()).hexdigest()[:16]
 
 
-def is_blank(homework: bytes) -> bool:
-    """Whether an assignment is just as it was released, with no answer in it."""
-    found = fingerprint(homework)
-    with suppress(LookupError, TypeError):
-        return bool(found and json.loads(homework)["metadata"]["lmcourse"]["released"] == found)
-    return False
+def is_blank(homework: Path) -> bool:
+    """Whether a file is an assignment with every cell as it was released, now or earlier."""
+    try:
+        data = homework.read_bytes()
+        stamp = json.loads(data)["metadata"].get("lmcourse", {}).get("released")
+        blanks = {stamp, *released_fingerprints(f"homework/{homework.name}")}
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return False
+    return fingerprint(data) in blanks - {None}
 
 
 def released_fingerprints(name: str) -> list[str]:

@@ -64,15 +64,14 @@ def update(folder: Path, file: Path | None = None) -> list[str]:
 
 def _copies(folder: Path, course: Course) -> Copies:
     if folder.resolve() not in course.folders:
-        edition = edition_of(course)
-        for name, blank in edition.blanks.items():
-            if not is_blank(blank):
+        for name in course.homework:
+            if (blank := course.find(f"homework/{name}.ipynb")) and not is_blank(blank):
                 raise CourseError(
-                    f"{course.find(f'homework/{name}.ipynb')} has been edited, and may hold "
-                    "answers, so nothing was copied. Move it elsewhere to keep it, and run: "
+                    f"{blank} has been edited, and may hold answers, so nothing was copied. "
+                    "Move it elsewhere to keep it, and run: "
                     f"lmcourse homework release {name} --out notebooks/homework"
                 )
-        return Copies(folder, edition.files())
+        return Copies(folder, edition_of(course).files())
     # These are the sources, which are never replaced. Only their workbook is made.
     there = {k: v for k, v in course.homework.items() if course.find(f"homework/{k}.ipynb")}
     files = edition_of(replace(course, homework=there)).files()

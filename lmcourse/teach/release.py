@@ -1,12 +1,11 @@
 """Writing the students' copies."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
 import nbformat
 
-from lmcourse.course.copies import fingerprint, released_fingerprints
+from lmcourse.course.copies import is_blank
 from lmcourse.errors import CourseError
 from lmcourse.files import make_folder, write_atomically
 from lmcourse.teach.grading.assignment import Assignment, names
@@ -19,7 +18,7 @@ def release(out: Path, source: Path | None, *, only: Sequence[str], limits: Limi
     assignments = [Assignment.read(name, source) for name in only or names(source)]
     copies = {out / f"{assignment.name}.ipynb": assignment.released for assignment in assignments}
     for path in copies:
-        if path.exists() and not _is_untouched(path):
+        if path.exists() and not is_blank(path):
             raise CourseError(
                 f"{path} holds work that a new copy would replace. Move it away first."
             )
@@ -29,15 +28,3 @@ def release(out: Path, source: Path | None, *, only: Sequence[str], limits: Limi
     for path, notebook in copies.items():
         write_atomically(path, f"{nbformat.writes(notebook)}\n".encode())
     return list(copies)
-
-
-def _is_untouched(path: Path) -> bool:
-    """Whether this is an earlier release, with every cell as it was released."""
-    try:
-        data = path.read_bytes()
-        stamp = json.loads(data)["metadata"].get("lmcourse", {}).get("released")
-        return fingerprint(data) in {stamp, *released_fingerprints(f"homework/{path.name}")} - {
-            None
-        }
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        return False  # Whatever it is, it is not ours to replace.

@@ -16,6 +16,7 @@ from pathlib import Path
 from urllib.request import urlopen
 
 import pytest
+import torch
 
 from lmcourse.course.expectations import DIFFERS
 from lmcourse.teach.site.wheel import build_wheel
@@ -166,10 +167,9 @@ def test_every_library_is_of_the_tested_version(python, tmp_path):
     pins = {line.split()[0] for line in (ROOT / "constraints.txt").read_text().splitlines()}
     frozen = run(python, "-m", "pip", "freeze", cwd=tmp_path).replace("+cpu", "").splitlines()
     found = {re.sub(r"[_.](?=.*==)", "-", line.lower()) for line in frozen if "==" in line}
-    unpinned = {
-        line for line in found - pins if not line.startswith(("nvidia-", "cuda-", "triton"))
-    }
-    assert (unpinned, len(found) > 100) == (set(), True)
+    if torch.version.cuda:  # Then its GPU libraries were lent too, and they have no pins.
+        found = {line for line in found if not line.startswith(("nvidia-", "cuda-", "triton"))}
+    assert (found - pins, len(found) > 100) == (set(), True)
     assert list(python.parents[1].glob("lib/*/site-packages/torch")) == []  # The lent one served.
 
 

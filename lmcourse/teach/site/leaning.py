@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lmcourse.course import cells
 from lmcourse.course.edition import ROUTE, Edition
-from lmcourse.course.signposts import HOMEWORK, LINK
+from lmcourse.course.signposts import CLOSING, LINK
 from lmcourse.course.syllabus import GLOSSARY, number_of
 
 
@@ -32,8 +32,7 @@ def remarks(edition: Edition) -> Iterator[str]:
 def _leans_on(edition: Edition, name: str, notebook: cells.Notebook) -> set[str]:
     """The lessons that it names or links to, other than those that it only looks forward to."""
     texts = (cells.source(cell) for cell in notebook["cells"] if ROUTE not in cells.tags(cell))
-    lines = (line for text in texts for line in text.split("\n"))
-    text = "\n".join(line for line in lines if not line.startswith(("Next: ", HOMEWORK)))
+    text = CLOSING.sub("", "\n".join(texts))
     text = LINK.sub(lambda link: link[1] if "homework/" in link[2] else link[0], text)
     named, own = set(edition.mentioned(text)) - {name, Path(GLOSSARY).stem}, number_of(name)
     return {other for other in named if own is None or (number_of(other) or 0) <= own}
