@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import nbformat
 import pytest
@@ -9,7 +10,9 @@ from pypdf import PdfReader
 
 from lmcourse.course.lessons import lessons
 from lmcourse.course.workbook import tasks_of
+from lmcourse.teach.site.decks import write_deck
 from lmcourse.teach.site.frames import PLANS
+from lmcourse.teach.site.handouts import find_browser, print_deck
 from tests.checks.view import slides
 
 pytestmark = pytest.mark.browser
@@ -259,6 +262,23 @@ def test_an_overflowing_slide_is_noticed(page, address):
     assert [slide["slide"] for slide in overflowing(page)] == [1]
     page.evaluate("document.querySelector('.cell > img').before('Too long. '.repeat(150))")
     assert [slide["squeezed"] for slide in overflowing(page)] == [False, True]
+
+
+def test_a_long_slide_of_a_lecturers_own_keeps_its_text_and_its_figure(page, site, tmp_path):
+    lesson = nbformat.read(lessons()[1], 4)
+    drawn = next(c for c in lesson.cells if "image/png" in str(c.get("outputs")))
+    drawn.metadata = {}
+    text = nbformat.v4.new_markdown_cell(f"# Long\n\n{'Too long. ' * 300}\n\nThe last line.")
+    lesson.cells = [text, drawn, nbformat.v4.new_markdown_cell("# Short")]
+    shutil.copytree(site / "_static", tmp_path / "_static")
+    deck = write_deck("long", lesson, tmp_path / "slides")
+    shutil.copy(site / "slides/deck.css", deck.parent)
+    page.goto(deck.as_uri())
+    page.locator("section.long").wait_for()
+    assert page.locator("img").bounding_box()["height"] > 250
+    print_deck(deck, find_browser())
+    *long, short = (sheet.extract_text() for sheet in PdfReader(deck.with_suffix(".pdf")).pages)
+    assert ("The last line." in "".join(long), short.split()[0]) == (True, "Short")
 
 
 def test_the_other_pages(page, address, site):

@@ -26,7 +26,8 @@ pytestmark = pytest.mark.slow
 GUIDE = (ROOT / "instructor/adapting.md").read_text("utf-8")
 TITLE = "Words & <b>*Models*</b> | {{ 1 }} $5"
 MORE = """$5 and $10, but $x$. [Later](homework/hw7.md), [gone](slides/02_zipf.html),
-[quiz](notebooks/homework/quiz1.ipynb) <img src="raw.png" width="20">"""
+[quiz](notebooks/homework/quiz1.ipynb) <img src="raw.png" width="20">
+[Not built](slides/03_counting.pdf)"""
 DOT = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg=="
 
 

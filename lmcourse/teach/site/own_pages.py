@@ -22,7 +22,7 @@ myst: {dmath_allow_space: false, enable_extensions: [dollarmath, html_image]}
 """
 
 
-def own_pages(edition: Edition, source: Path) -> dict[str, str]:
+def own_pages(edition: Edition, source: Path, *, pdf: bool) -> dict[str, str]:
     """Each page's text. The pictures and PDFs that they link to are copied into `source`."""
     pages: dict[str, str] = {}
     for path in edition.course.pages:
@@ -38,19 +38,19 @@ def own_pages(edition: Edition, source: Path) -> dict[str, str]:
         except UnicodeDecodeError as error:
             raise CourseError(f"{fault} is not in UTF-8. Save it again as that.") from error
         text = re.sub(r"\A---\n.*?\n---\n", "", text, flags=re.DOTALL)  # Another tool's settings.
-        text = _LINK.sub(partial(_link, edition, path, source), text)
+        text = _LINK.sub(partial(_link, edition, pdf, path, source), text)
         text = _IMAGE.sub(partial(_image, path, source), text)
         title = "" if re.search("^(# |===)", text, re.M) else f"# {as_markdown(path.stem)}\n\n"
         pages[path.name] = _SETTINGS + title + edition.unlinked(text, "notebooks")
     return pages
 
 
-def _link(edition: Edition, page: Path, source: Path, link: re.Match[str]) -> str:
+def _link(edition: Edition, pdf: bool, page: Path, source: Path, link: re.Match[str]) -> str:
     """One to a deck or an assignment that is not published yet becomes plain text."""
     picture, label, target, part = link.groups("")
     target = posixpath.normpath(target)
     if deck := re.fullmatch(r"slides/([\w-]+)\.(html|pdf)", target):
-        there = deck[1] in edition.sources
+        there = deck[1] in edition.sources and (pdf or deck[2] == "html")
         return f'<a href="{target}">{label}</a>' if there else label
     if work := re.fullmatch(r"(?:notebooks/)?homework/([\w-]+)\.(?:md|html|ipynb)", target):
         return f"[{label}](homework/{work[1]}.md{part})" if work[1] in edition.blanks else label

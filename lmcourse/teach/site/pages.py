@@ -83,7 +83,7 @@ def write_pages(
     }
     notebooks[f"notebooks/{GLOSSARY}"] = edition.notebooks()[GLOSSARY].decode()
     sections = {
-        "": {"start.md": page("start.md")} | own_pages(edition, source),
+        "": {"start.md": page("start.md")} | own_pages(edition, source, pdf=pdf),
         "Lessons": notebooks,
         "Homework": {f"homework/{hw['name']}.md": page("homework.md", hw=hw) for hw in set_work},
         "Guides": {f"docs/{name}.md": (docs / f"{name}.md").read_text("utf-8") for name in GUIDES},
