@@ -70,7 +70,7 @@ def _unfused() -> Iterator[None]:
         yield
 
 
-def _vectors_left_alone(network: Any, *others: Any, adamw: Any = training.adamw) -> Any:
+def _vectors_left_alone(network: Any, *others: Any, adamw: Any = training.optimizers_for) -> Any:
     """The gradient of the word vectors is still found, but never applied."""
     network.E.register_post_accumulate_grad_hook(lambda p: setattr(p, "grad", None))
     return adamw(network, *others)

@@ -28,10 +28,7 @@ def recipes(seed: int) -> Recipes:
     return {
         BASELINE: lambda: lm.NGramLM(order=5),
         CLASSES: lambda: lm.LogLinearLM(classes=80),
-        # Its defaults for "sotu" are given, so that it does not grow along the curve.
-        "LSTM": lambda: lm.RNNLM(
-            seed=seed, embedding_size=96, hidden_size=192, learning_rate=0.012
-        ),
+        "LSTM": lambda: lm.RNNLM(seed=seed),
         # The control: trained just as the next is, but with a new state for each sentence.
         "LSTM, trained longer": lambda: lm.RNNLM(seed=seed, epochs=6, cell_decay=0.5),
         "LSTM, across": lambda: lm.RNNLM(seed=seed, across_sentences=True),

@@ -14,6 +14,7 @@ LESSON_BENGIO: dict[str, Any] = {
     "dropout": 0.1,
     "weight_decay": 1.0,
     "learning_rate": 0.01,
+    "low_precision": False,
 }
 # For each name: the corpus, and the model to fit on it.
 RECIPES: dict[str, tuple[str, Callable[[], lm.LanguageModel]]] = {

@@ -14,6 +14,7 @@ from lmcourse.text.corpus import Corpus
 
 Settings = SimpleNamespace
 LARGEST_ALPHABET = 300  # Beyond this, as in Chinese, a character is more like a word.
+STEPS_PER_EPOCH = 100  # A small text gets smaller batches, so as to have about this many.
 
 
 class TextSize(NamedTuple):
@@ -33,6 +34,11 @@ class TextSize(NamedTuple):
     def is_large(self) -> bool:
         """Whether the text can feed a larger network, which then needs less dropout."""
         return self.events >= 500_000
+
+    @property
+    def weight_decay(self) -> float:
+        """For a network with no dropout. The fewer events a word has, the more it must forget."""
+        return round(min(3.1 * (self.vocab_size / self.events) ** 0.2, 2.0), 2)
 
 
 def choose_settings(model: Any, text: TextSize) -> Settings:

@@ -10,8 +10,9 @@ is their version, and is 1 if absent. The settings are those that training used,
 if present, names those that were None. A `PretrainedLM` has no vocabulary of ours, so its header
 has an empty one. Its arrays are the adapter, and the base model's scores for a fixed sentence.
 
-The digest covers all that a score depends on. Format 1 has none, and is otherwise a subset of
-format 2, so each family also checks that its parts fit together.
+The digest covers all that a score depends on. Format 1 has none, so each family also checks that
+its parts fit together. Otherwise each format only adds to the one before: format 3 adds `edition`,
+`left_to_fit`, the `PretrainedLM` and a Transformer's gates.
 """
 
 import hashlib
@@ -33,7 +34,7 @@ from lmcourse.models.textmodel import TextModel
 from lmcourse.text.subwords import Subwords
 from lmcourse.text.vocab import Vocabulary
 
-FORMAT = 2
+FORMAT = 3
 Arrays = dict[str, NDArray[Any]]
 Parts = tuple[dict[str, Any], Arrays]  # Settings that JSON can hold, and what was learned.
 

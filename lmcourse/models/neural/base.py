@@ -15,12 +15,18 @@ from torch import nn
 from lmcourse.errors import CourseError, check_choice, check_flag, check_number, check_whole
 from lmcourse.models.base import LanguageModel, Place, Reader, Text
 from lmcourse.models.contract import all_or_nothing, fitting, with_known_words
-from lmcourse.models.defaults import Settings, TextSize, choose_settings, given_settings
+from lmcourse.models.defaults import (
+    STEPS_PER_EPOCH,
+    Settings,
+    TextSize,
+    choose_settings,
+    given_settings,
+)
 from lmcourse.models.events import Events, Floats, Ints
 from lmcourse.models.modelfile import Parts, Stored, are_finite, require
 from lmcourse.models.neural import batching, training
+from lmcourse.models.neural.optimizers import ParamGroup
 from lmcourse.models.neural.runtime import scoring, seeded, within_quota
-from lmcourse.models.neural.training import STEPS_PER_EPOCH, ParamGroup
 from lmcourse.models.progress import Monitor, progress_bar
 from lmcourse.text.corpus import Corpus
 from lmcourse.text.vocab import Sentence
@@ -32,7 +38,7 @@ _CHECKS: dict[str, Callable[[str, Any], None]] = {
     **dict.fromkeys([*_SIZES, "layers", "truncation"], check_whole),
     **dict.fromkeys(["epochs", "batch_size", "patience"], check_whole),
     **dict.fromkeys(["learning_rate", "clip"], check_number),
-    **dict.fromkeys(["across_sentences", "low_precision"], check_flag),
+    **dict.fromkeys(["across_sentences", "gated", "low_precision"], check_flag),
     "seed": partial(check_whole, least=0, below=2**62),
     "weight_decay": partial(check_number, zero=True, below=STEPS_PER_EPOCH),
     "cell_decay": partial(check_number, zero=True, below=10),
@@ -62,8 +68,8 @@ class TrainedLM(LanguageModel):
         patience: with early stopping, stop once this many epochs have not beaten the best.
         seed: for the first weights, the shuffles and dropout.
         device: where torch computes, such as "cpu", "cuda" or "mps".
-        low_precision: train with 16-bit matrix products on the CPU. That is faster only on a
-            processor with bfloat16 instructions, and then only if every batch has the same shape.
+        low_precision: train with 16-bit matrix products, if the CPU has instructions for them.
+            The weights and all scoring keep 32 bits. It is on in the package's own networks.
     """
 
     epochs: int | None = None
@@ -238,6 +244,7 @@ class NeuralLM(TrainedLM):
     tied: bool = True
     output: str = "banded"
     dropout: float | None = None
+    low_precision: bool = True
 
     Network: ClassVar[Any]  # The family's torch module.
 

@@ -64,6 +64,22 @@ def of_running_text(
     return _side_by_side(events, starts, np.diff(starts, append=starts[0] + len(events)), length)
 
 
+def of_packed_sentences(
+    events: Events, batch_size: int, rng: Generator, truncation: int
+) -> Iterator[Batch]:
+    """Shuffled sentences end to end, for a network that never looks back past a `<s>`.
+
+    The rows need no padding, and the batches have one shape, for which torch's kernels are ready.
+    """
+    order = rng.permutation(len(events.lengths))
+    lengths = events.lengths[order]
+    moves = events.starts[order] - (np.cumsum(lengths) - lengths)
+    places = np.arange(len(events)) + np.repeat(moves, lengths)
+    shuffled = Events(events.targets[places], lengths, events.start_id)
+    for batch in of_running_text(shuffled, batch_size, rng, truncation):
+        yield batch._replace(places=places[batch.places])
+
+
 def of_windows(
     events: Events, batch_size: int, rng: Generator | None, window: int, across: bool
 ) -> Iterator[Batch]:

@@ -15,9 +15,9 @@ State = Tensor | tuple[Tensor, ...] | None  # What a network carries from one ca
 TIED_INPUT_SCALE = 4.0
 
 
-def word_vectors(vocab_size: int, d: int) -> nn.Parameter:
+def word_vectors(vocab_size: int, d: int, spread: float = 0.1) -> nn.Parameter:
     """E, with a row for each vocabulary entry and a last row for `<s>`."""
-    return nn.Parameter(0.1 * torch.randn(vocab_size + 1, d))
+    return nn.Parameter(spread * torch.randn(vocab_size + 1, d))
 
 
 def output_layers(counts: Tensor, width: int, settings: Settings) -> tuple[Any, Any, BandedSoftmax]:

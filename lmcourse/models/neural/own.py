@@ -20,8 +20,9 @@ from lmcourse.models.neural import inspection
 from lmcourse.models.neural.adapter import Adapter, Logits
 from lmcourse.models.neural.base import TrainedLM
 from lmcourse.models.neural.batching import Batch, of_windows, window_start
+from lmcourse.models.neural.optimizers import ParamGroup
 from lmcourse.models.neural.runtime import seeded
-from lmcourse.models.neural.training import ParamGroup, to_tensor
+from lmcourse.models.neural.training import to_tensor
 from lmcourse.text.corpus import Corpus
 
 

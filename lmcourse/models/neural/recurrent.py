@@ -17,8 +17,8 @@ from lmcourse.models.neural.layers import (
     output_layers,
     word_vectors,
 )
+from lmcourse.models.neural.optimizers import ParamGroup
 from lmcourse.models.neural.output import Prediction
-from lmcourse.models.neural.training import ParamGroup
 
 CELLS = {"lstm": nn.LSTM, "gru": nn.GRU, "elman": nn.RNN}
 # A cell's weights act again at every word, so they get a fraction of the learning rate. The fewer
@@ -115,18 +115,17 @@ class RNNLM(NeuralLM):
         """The value that `fit` gives each setting that is None, on a text of this size."""
         many_letters = text.in_letters and text.is_large
         settings = self.default_schedule(text, largest_batch=1024 if many_letters else 768)
-        settings.update(embedding_size=96, hidden_size=192, layers=1, truncation=64)
-        settings.update(dropout=0.12, weight_decay=0.8, cell_decay=0.0, learning_rate=0.012)
+        settings.update(embedding_size=128, hidden_size=192, layers=1, truncation=64)
+        settings.update(dropout=0.0, weight_decay=text.weight_decay, cell_decay=0.2)
+        settings.update(learning_rate=0.012)
         if self.across_sentences:  # Running text is slower to learn from, and easier to overfit.
             settings.update(epochs=max(settings["epochs"], 6), cell_decay=0.5)
-        if text.in_letters:  # Nearly all the weights are the cell's, so decay replaces dropout.
-            settings.update(embedding_size=32, truncation=32, dropout=0.0, weight_decay=0.2)
-            if self.weight_decay is None:  # A user's own may be too strong for the cell.
-                settings.update(cell_decay=1.0)
+        if text.in_letters:  # Nearly all the weights are the cell's.
+            settings.update(embedding_size=64, hidden_size=256, truncation=32, cell_decay=0.6)
         if many_letters:
-            settings.update(hidden_size=256, learning_rate=0.01, epochs=6)
+            settings.update(learning_rate=0.01, epochs=6)
         elif text.is_large:
-            settings.update(embedding_size=128, hidden_size=288, learning_rate=0.008)
+            settings.update(hidden_size=288, learning_rate=0.008)
         return settings
 
     def param_groups(self) -> list[ParamGroup]:

@@ -1,8 +1,7 @@
-"""torch's global state, set for a while and then put back: threads, seeds and precision."""
+"""What the processor offers, and torch's global state, set for a while and then put back."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import torch
 
@@ -40,16 +39,9 @@ def seeded(seed: int, device: str | torch.device = "cpu") -> Iterator[None]:
         yield
 
 
-@contextmanager
-def bfloat16() -> Iterator[None]:
-    """Multiply matrices in 16 bits on the CPU. The weights and the losses keep 32."""
-    onednn: Any = torch.backends.mkldnn
-    enabled = onednn.enabled
-    # autocast hands an LSTM to oneDNN even on a processor where oneDNN has no bfloat16.
-    if onednn.is_available() and not torch.ops.mkldnn._is_mkldnn_bf16_supported():
-        onednn.enabled = False
-    try:
-        with torch.autocast("cpu", torch.bfloat16):
-            yield
-    finally:
-        onednn.enabled = enabled
+def has_bfloat16(device: str) -> bool:
+    """Whether this is a CPU with instructions for 16-bit products. Any other does them slowly."""
+    if torch.device(device).type != "cpu" or not torch.backends.mkldnn.is_available():
+        return False
+    usable = torch.ops.mkldnn._is_mkldnn_bf16_supported()  # Also true where they are emulated.
+    return bool(usable and torch.cpu._is_avx512_bf16_supported())

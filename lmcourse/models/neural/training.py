@@ -1,6 +1,7 @@
 """The one training loop: minibatch gradient descent, with what practice adds to it.
 
-- AdamW gives each parameter its own learning rate, and weight decay shrinks some at every step.
+- AdamW gives each parameter its own learning rate, and weight decay shrinks some at every step. A
+  Transformer's matrices take Muon's steps instead: see `optimizers`.
 - The learning rate warms up from zero, and then falls in a straight line to 30% of its peak.
 - The gradient's norm can be clipped.
 - What is scored and kept is a moving average of the parameters, which cancels much of the noise
@@ -9,9 +10,8 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
 from copy import deepcopy
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -22,25 +22,16 @@ from lmcourse.models.defaults import Settings
 from lmcourse.models.events import Events, Floats, Ints
 from lmcourse.models.neural.batching import PADDING, Batch
 from lmcourse.models.neural.layers import State
-from lmcourse.models.neural.runtime import bfloat16, scoring
+from lmcourse.models.neural.optimizers import ParamGroup, optimizers_for
+from lmcourse.models.neural.runtime import has_bfloat16, scoring
 from lmcourse.models.progress import Monitor, check_not_diverged
 
 Batcher = Callable[[Events, int, Generator | None], Iterator[Batch]]
 WARM_UP = 0.03  # The fraction of training over which the learning rate rises.
 FINAL_LR = 0.3  # As a fraction of the peak.
-ADAM_BETAS = (0.8, 0.999)
 AVERAGE_SPAN = 0.15  # The average reaches back over about this fraction of the steps so far.
 AVERAGE_EVERY = 4  # Steps.
-STEPS_PER_EPOCH = 100  # A small text gets smaller batches, so as to have about this many.
 SCORING_BATCH = 1024
-
-
-class ParamGroup(NamedTuple):
-    """Parameters that get these multiples of the model's `learning_rate` and `weight_decay`."""
-
-    params: list[Any]
-    lr_scale: float = 1.0
-    decay_scale: float = 1.0
 
 
 def train(
@@ -55,8 +46,10 @@ def train(
     """Train `network` on `events`, and leave the averaged network to keep in `monitor`."""
     rng = np.random.default_rng(settings.seed)
     batch_size = min(settings.batch_size, len(events))
-    optimizer = adamw(network, groups, settings, math.ceil(len(events) / batch_size))
-    precision = bfloat16 if settings.low_precision else nullcontext
+    in_16_bits = settings.low_precision and has_bfloat16(settings.device)
+    dtype = torch.bfloat16 if in_16_bits else torch.float32
+    steps_per_epoch = math.ceil(len(events) / batch_size)
+    optimizers = optimizers_for(network, groups, settings, steps_per_epoch, dtype)
     clip = getattr(settings, "clip", None)  # The feedforward models have none.
     average = deepcopy(network)
     seen, steps, state = 0, 0, None
@@ -66,18 +59,19 @@ def train(
         total_loss = 0.0
         for batch in batches(events, batch_size, rng):
             seen, steps = seen + len(batch.places), steps + 1
-            set_learning_rate(optimizer, progress=seen / (settings.epochs * len(events)))
             inputs, targets = to_tensor(batch.inputs, network), to_tensor(batch.targets, network)
             state = detach(state) if batch.continues else None  # The gradient is truncated here.
 
-            with precision():
+            with torch.autocast("cpu", torch.bfloat16, enabled=in_16_bits):
                 q, state = network(inputs, state)
                 loss = q.cross_entropy(targets).sum()
-            optimizer.zero_grad()
+            network.zero_grad()
             (loss / batch_size).backward()  # A fixed divisor gives every event the same weight.
             if clip is not None:
                 nn.utils.clip_grad_norm_(network.parameters(), clip)
-            optimizer.step()
+            for optimizer in optimizers:
+                set_learning_rate(optimizer, progress=seen / (settings.epochs * len(events)))
+                optimizer.step()
 
             epoch_is_over = seen % len(events) == 0
             if steps % AVERAGE_EVERY == 0 or epoch_is_over:
@@ -90,22 +84,6 @@ def train(
         valid_loss = float(-log_probs(average, batches, valid).mean()) if valid else None
         if monitor.record(total_loss / len(events), valid_loss, average):
             break  # Early stopping.
-
-
-def adamw(
-    network: nn.Module, groups: list[ParamGroup], settings: Settings, steps_per_epoch: int
-) -> torch.optim.Optimizer:
-    """A parameter that is in none of the groups gets the full learning rate, and no decay."""
-    grouped = {parameter for group in groups for parameter in group.params}
-    rest = ParamGroup([p for p in network.parameters() if p not in grouped], decay_scale=0.0)
-    # A tiny text has many epochs of few steps, so there the decay is for STEPS_PER_EPOCH steps.
-    decay_per_step = settings.weight_decay / max(steps_per_epoch, STEPS_PER_EPOCH)
-    options = []
-    for params, lr_scale, decay_scale in [*groups, rest]:
-        lr = lr_scale * settings.learning_rate
-        decay = decay_scale * decay_per_step / lr  # AdamW multiplies this by the learning rate.
-        options.append({"params": params, "peak_lr": lr, "weight_decay": decay})
-    return torch.optim.AdamW(options, betas=ADAM_BETAS, fused=True)
 
 
 def set_learning_rate(optimizer: torch.optim.Optimizer, progress: float) -> None:
