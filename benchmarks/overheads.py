@@ -2,9 +2,8 @@
 
     python -m benchmarks.overheads [--attention]
 
-With --attention it measures two other things: the Transformer's time to fit over the LSTM's, and
-the time of a late sampled word over an early one's, for the Transformer, the cache and the
-networks that read across sentences.
+With --attention it measures the time of a late sampled word over an early one's instead, for the
+Transformer, the cache and the networks that read across sentences.
 """
 
 import argparse
@@ -16,16 +15,14 @@ from time import perf_counter
 from unittest.mock import patch
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 
 import lmcourse as lm
-from benchmarks.peers import seconds, warm_up
+from benchmarks.peers import seconds
 from lmcourse.cli import report_errors
 from lmcourse.models import base
 from lmcourse.models.checking import checked_log_probs
 from lmcourse.models.events import Floats
-from lmcourse.models.threads import usable_cores
 from lmcourse.show.tables import Table, table
 from lmcourse.text.vocab import STOP_ID
 
@@ -71,21 +68,14 @@ def seconds_a_word(model: base.LanguageModel) -> list[float]:
     return [float(np.median([times[n] - times[n - 1] for n in words])) for words in STRETCHES]
 
 
-def attention(corpus: lm.Corpus) -> list[Table]:
-    """Each figure is the best of two runs, and the two default fits take turns."""
-    warm_up()
-    lm.TransformerLM(epochs=1).fit(lm.load_corpus("toy"))
-    lstm, transformer = lm.RNNLM(), lm.TransformerLM()
-    turns = [[seconds(partial(m.fit, corpus)) for m in (lstm, transformer)] for _ in range(2)]
-    first, second = np.min(turns, axis=0).tolist()
-    fits = [("LSTM", first, 1.0), ("Transformer", second, second / first)]
-
+def attention(corpus: lm.Corpus) -> Table:
+    """Each figure is the best of two runs."""
     across = lm.RNNLM(across_sentences=True, epochs=1).fit(corpus)
     models: dict[str, base.LanguageModel] = {
-        "LSTM": lstm,
+        "LSTM": lm.RNNLM(epochs=1).fit(corpus),
         "LSTM, across": across,
         "LSTM, across, with a cache": lm.CacheLM(across).fit(corpus),
-        "Transformer": transformer,
+        "Transformer": lm.TransformerLM(epochs=1).fit(corpus),
         "Transformer, across": lm.TransformerLM(across_sentences=True, epochs=1).fit(corpus),
         "TorchLM, a GRU, across": lm.TorchLM(Gru, across_sentences=True, epochs=1).fit(corpus),
     }
@@ -95,12 +85,8 @@ def attention(corpus: lm.Corpus) -> list[Table]:
         words.append((name, 1000 * early, late / early, late / full))
     spans = (f"{stretch[0]:,} to {stretch[-1]:,}" for stretch in STRETCHES)
     caption = "Sampling. Early is words {}, a full window {}, and late {}.".format(*spans)
-    threads = f"Default settings. Threads: {min(torch.get_num_threads(), usable_cores())}."
     columns = ["Model", "Milliseconds a word, early", "Late over early", "Late over a full window"]
-    return [
-        table(["Model", "Seconds to fit", "Over the LSTM's"], fits, caption=threads, digits=2),
-        table(columns, words, caption=caption, digits=2),
-    ]
+    return table(columns, words, caption=caption, digits=2)
 
 
 def checking(corpus: lm.Corpus) -> Table:
@@ -129,8 +115,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     )
     parser.add_argument("--attention", action="store_true")
     options, corpus = parser.parse_args(argv), lm.load_corpus("sotu")
-    tables = attention(corpus) if options.attention else [checking(corpus)]
-    print(*(found.aligned() for found in tables), sep="\n\n")
+    print((attention if options.attention else checking)(corpus).aligned())
 
 
 if __name__ == "__main__":

@@ -1,48 +1,40 @@
-"""How near the machine's limit training runs, and what each trick for speed is worth.
+"""How near the machine's limit training runs, and what each choice is worth.
 
-    python -m benchmarks.rates [CORPUS]
+    python -m benchmarks.rates [CORPUS] [--scores]
 
 The limit is the best measured rate of a large matrix product. A network's rate counts only the
 products that its real events need, forward and backward, over the whole time of an epoch. So
-padding, dropout, the softmax and the optimiser all count against it.
-Each time is the best of three.
+padding, the softmax and the optimiser, Muon's products included, all count against it.
+
+Two things that are compared take turns, and each goes first in every other pair. A figure is the
+median over the pairs, and a difference is real only if its range leaves out 1.
+With --scores, each design is trained in full instead, and scored on the validation text.
 """
 
 import argparse
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import torch
-from torch import nn
 
 import lmcourse as lm
-from benchmarks.peers import seconds, warm_up
+from benchmarks.peers import seconds
+from benchmarks.variants import DESIGNS, NETWORKS, TRICKS, Variant
 from lmcourse.cli import report_errors
-from lmcourse.models.events import Events
-from lmcourse.models.neural import training
-from lmcourse.models.neural.batching import group_by_length
-from lmcourse.models.neural.layers import FastDropout
+from lmcourse.models.events import Events, Floats
 from lmcourse.show.tables import Table, table
 from lmcourse.teach.record import describe_machine
 
-REPEAT = 3
-MODELS: dict[str, Callable[..., Any]] = {
-    "LSTM": lm.RNNLM,
-    "LSTM, across": partial(lm.RNNLM, across_sentences=True),
-    "Transformer": lm.TransformerLM,
-    "Bengio": lm.BengioLM,
-}
+PAIRS = 7
 
 
-def machine_rate(size: int = 1536) -> float:
+def machine_rate(dtype: torch.dtype, size: int = 1536) -> float:
     """Operations a second, counting a multiplication and an addition as two."""
-    a, b = torch.randn(2, size, size)
+    a, b = torch.randn(2, size, size, dtype=dtype)
     return 2 * size**3 / seconds(lambda: a @ b, 20)
 
 
@@ -54,7 +46,7 @@ def operations(model: Any, events: Events) -> float:
     each = scores * output.band_vectors.shape[1]
     each += sum(p.numel() for name, p in network.named_parameters() if _is_matrix(name, p))
     if isinstance(model, lm.TransformerLM):  # A key and a value for each place that is seen.
-        seen = np.minimum(events.positions + 1, model.window).mean()
+        seen = np.minimum(events.positions + 1, model.chosen.window).mean()
         each += 2 * model.chosen.layers * model.chosen.embedding_size * seen
     return float(2 * 3 * each * len(events))
 
@@ -63,58 +55,62 @@ def _is_matrix(name: str, parameter: torch.Tensor) -> bool:
     return "weight" in name and parameter.ndim == 2
 
 
-@contextmanager
-def _unfused() -> Iterator[None]:
-    adam: Any = torch.optim.AdamW
-    with patch("torch.optim.AdamW", lambda *a, **k: adam(*a, **k | {"fused": False})):
-        yield
+def fitted(variant: Variant, corpus: lm.Corpus, **settings: Any) -> Any:
+    with variant.patched():
+        return NETWORKS[variant.network](**variant.settings, **settings).fit(corpus)
 
 
-def _vectors_left_alone(network: Any, *others: Any, adamw: Any = training.optimizers_for) -> Any:
-    """The gradient of the word vectors is still found, but never applied."""
-    network.E.register_post_accumulate_grad_hook(lambda p: setattr(p, "grad", None))
-    return adamw(network, *others)
+def in_pairs(first: Callable[[], object], second: Callable[[], object]) -> Floats:
+    """(PAIRS, 2) their seconds. A pair comes before these, in which torch prepares its kernels."""
+    found = np.empty((PAIRS + 1, 2))
+    for turn, times in enumerate(found):
+        for side in (turn % 2, 1 - turn % 2):
+            times[side] = seconds((first, second)[side])
+    return found[1:]
 
 
-# Each is a way to change the package for a while, and some settings.
-VARIANTS: dict[str, tuple[Callable[[], AbstractContextManager[Any]], dict[str, Any]]] = {
-    "as it is": (nullcontext, {}),
-    "AdamW not fused": (_unfused, {}),
-    "torch's dropout": (partial(patch.object, FastDropout, "forward", nn.Dropout.forward), {}),
-    "no dropout": (nullcontext, {"dropout": 0.0}),
-    "word vectors not updated": (
-        partial(patch.object, training, "adamw", _vectors_left_alone),
-        {},
-    ),
-    "low_precision=True": (nullcontext, {"low_precision": True}),
-}
+def _ratio(times: Floats) -> tuple[float, str]:
+    """The second's time over the first's: the median, and the range."""
+    ratios = times[:, 1] / times[:, 0]
+    return float(np.median(ratios)), f"{ratios.min():.2f} to {ratios.max():.2f}"
 
 
-def networks(corpus: lm.Corpus) -> Table:
-    """A column for each network. The variants take turns, so that a drift in speed slows all."""
-    corpus, limit = replace(corpus, valid=[]), machine_rate()
-    events, columns = Events.of(corpus.train, corpus.vocab), []
-    for make in MODELS.values():
-        best = dict.fromkeys(VARIANTS, np.inf)
-        for _ in range(REPEAT):
-            for name, (changed, settings) in VARIANTS.items():
-                with changed():
-                    model = make(epochs=1, **settings).fit(corpus)
-                best[name] = min(best[name], model.seconds)
-        plain, *others = best.values()
-        share = operations(model, events) / plain / limit
-        columns.append([plain, f"{share:.0%}", *(other / plain for other in others)])
-    names = ["Seconds an epoch", "Share of the limit", *list(VARIANTS)[1:]]
-    lengths, lstm = events.lengths, lm.RNNLM(epochs=1).fit(corpus)
-    batches = group_by_length(lengths, lstm.chosen.batch_size, None)
-    padding = 1 - len(events) / sum(len(batch) * lengths[batch].max() for batch in batches)
-    return table(
-        ["", *MODELS],
-        zip(names, *columns, strict=True),
-        digits=2,
-        caption=f"The limit is {limit / 1e9:.0f} billion operations a second. The later rows are "
-        f"times, over the first row's. Padding is {padding:.1%} of the LSTM's batches.",
-    )
+def shares(corpus: lm.Corpus) -> Table:
+    events, rows = Events.of(corpus.train, corpus.vocab), []
+    limit, limit_16 = machine_rate(torch.float32), machine_rate(torch.bfloat16)
+    for name, family in NETWORKS.items():
+        usual, in_32 = family(epochs=1), family(epochs=1, low_precision=False)
+        times = in_pairs(partial(usual.fit, corpus), partial(in_32.fit, corpus))
+        rate, rate_32 = operations(usual, events) / np.median(times, axis=0)
+        found = (f"{share:.0%}" for share in (rate / limit, rate / limit_16, rate_32 / limit))
+        rows.append((name, np.median(times[:, 0]), *found))
+    columns = ["Seconds an epoch", "Of the 32-bit limit", "Of the 16-bit limit", "With 32-bit only"]
+    caption = f"Limits: {limit / 1e9:.0f} and {limit_16 / 1e9:.0f} billion operations a second."
+    return table(["Network", *columns], rows, digits=1, caption=caption)
+
+
+def changes(corpus: lm.Corpus) -> Table:
+    rows = []
+    for variant in [*TRICKS, *DESIGNS]:
+        both = Variant(variant.network, "Nothing"), variant
+        times = in_pairs(*(partial(fitted, side, corpus, epochs=1) for side in both))
+        rows.append((variant.network, variant.change, *_ratio(times)))
+    return table(["Network", "Change", "Time, over the default's", "Range"], rows, digits=2)
+
+
+def whole_fits(corpus: lm.Corpus) -> Table:
+    times = in_pairs(partial(lm.RNNLM().fit, corpus), partial(lm.TransformerLM().fit, corpus))
+    row = (*np.median(times, axis=0), *_ratio(times))
+    return table(["LSTM's fit, seconds", "Transformer's", "Ratio", "Range"], [row], digits=2)
+
+
+def scores(corpus: lm.Corpus) -> Table:
+    rows = []
+    for variant in [*(Variant(network, "Nothing") for network in NETWORKS), *DESIGNS]:
+        models = (fitted(variant, corpus, seed=seed) for seed in range(3))
+        found = [lm.perplexity(model, corpus.valid) for model in models]
+        rows.append((variant.network, variant.change, np.mean(found), np.ptp(found)))
+    return table(["Network", "Change", "Mean of three seeds", "Seeds' range"], rows, digits=1)
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -122,10 +118,14 @@ def main(argv: Sequence[str] | None = None) -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("corpus", nargs="?", default="sotu")
-    corpus = lm.load_corpus(parser.parse_args(argv).corpus)
-    print(corpus, f"{torch.get_num_threads()} threads on {describe_machine()}", sep="\n")
-    warm_up()
-    print("", networks(corpus).aligned(), sep="\n")
+    parser.add_argument("--scores", action="store_true")
+    options = parser.parse_args(argv)
+    corpus = lm.load_corpus(options.corpus)
+    print(corpus, describe_machine(), sep="\n")
+    unscored = replace(corpus, valid=[])
+    timings = [(shares, unscored), (whole_fits, corpus), (changes, unscored)]
+    for measure, text in [(scores, corpus)] if options.scores else timings:
+        print("", measure(text).aligned(), sep="\n", flush=True)
 
 
 if __name__ == "__main__":

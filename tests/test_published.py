@@ -9,10 +9,9 @@ import pytest
 import torch
 
 import lmcourse as lm
-from benchmarks import nanogpt, published, rates, shakespeare
+from benchmarks import nanogpt, published, shakespeare
 from lmcourse import course
 from lmcourse.course.results import read_results
-from lmcourse.models.events import Events
 
 VERSE = "The cat sat.\n\nThe dog sat on the cat.\n" * 30
 TINY = {"embedding_size": 8, "hidden_size": 8, "epochs": 1, "across_sentences": True}
@@ -104,17 +103,3 @@ def test_the_docs_have_each_published_figure_and_ours_with_its_time():
         times = {f"{match.seconds:.{digits}f}" for digits in (0, 1)}
         assert any(row & figures and row & times for row in rows), match
         assert str(match.published) in section
-
-
-def test_operations_are_counted_as_by_hand(toy):
-    model = lm.RNNLM(embedding_size=2, hidden_size=3, epochs=1).fit(toy)
-    cell, project, output = 4 * 3 * (2 + 3), (3 + 2) * 2, 7 * 2
-    found = rates.operations(model, Events.of(toy.train, toy.vocab))
-    assert found == 6 * 18 * (cell + project + output)
-
-
-@pytest.mark.slow
-def test_every_variant_of_every_network_runs(toy, monkeypatch):
-    monkeypatch.setattr(rates, "REPEAT", 1)
-    monkeypatch.setattr(rates, "machine_rate", lambda: 1e9)
-    assert len(rates.networks(toy).rows) == 1 + len(rates.VARIANTS)

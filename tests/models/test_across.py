@@ -125,7 +125,7 @@ def test_each_sampled_word_is_read_once_and_looks_back_one_window(toy, monkeypat
 
     for family in (lm.RNNLM, lm.TransformerLM):
         watch(family.Network, "forward", lambda _, ids, state: read.append(ids.numel()))
-    watch(transformer, "scaled_dot_product_attention", lambda Q, K, V: reach.append(K.shape[2]))
+    watch(transformer, "attention", lambda Q, K, V, B: reach.append(K.shape[2]))
     watch(cache, "_attend", lambda cosines, _: reach.append(len(cosines)))
     monkeypatch.setattr(base, "at_temperature", lambda *_: np.eye(7)[2])  # Never STOP.
     counts = []

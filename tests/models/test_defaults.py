@@ -44,16 +44,29 @@ SHOWN += ["weight_decay", "learning_rate", "batch_size", "epochs"]
         ("BengioLM", FEW_LETTERS, [24, 256, 2, 0.05, 0.1, 0.005, 600, 20]),
         ("BengioLM", LETTERS, [24, 256, 3, 0, 0.1, 0.003, 1024, 11]),
         ("BengioLM", MANY_LETTERS, [24, 256, 3, 0, 0.1, 0.003, 1024, 6]),
-        ("RNNLM", WORDS, [96, 192, 1, 0.12, 0.8, 0.012, 768, 4]),
-        ("RNNLM", MANY_WORDS, [128, 288, 1, 0.12, 0.8, 0.008, 768, 4]),
-        ("RNNLM", LETTERS, [32, 192, 1, 0, 0.2, 0.012, 768, 8]),
-        ("RNNLM", MANY_LETTERS, [32, 256, 1, 0, 0.2, 0.01, 1024, 6]),
-        ("TransformerLM", WORDS, [96, 128, 2, 0, 1.3, 0.01, 768, 4]),
+        ("RNNLM", WORDS, [128, 192, 1, 0, 1.45, 0.012, 768, 4]),
+        ("RNNLM", MANY_WORDS, [128, 288, 1, 0, 1.1, 0.008, 768, 4]),
+        ("RNNLM", LETTERS, [64, 256, 1, 0, 0.61, 0.012, 768, 8]),
+        ("RNNLM", MANY_LETTERS, [64, 256, 1, 0, 0.45, 0.01, 1024, 6]),
+        ("TransformerLM", TextSize(20_000, 4000, False), [128, 128, 2, 0, 2, 0.012, 200, 4]),
+        ("TransformerLM", WORDS, [128, 128, 2, 0, 1.45, 0.012, 1024, 4]),
+        ("TransformerLM", MANY_WORDS, [160, 224, 4, 0, 1.1, 0.009, 4096, 3]),
+        ("TransformerLM", TextSize(10**9, 10_000, False), [160, 256, 4, 0, 0.31, 0.0085, 5120, 3]),
+        ("TransformerLM", LETTERS, [96, 128, 4, 0, 0.61, 0.0118, 1024, 7]),
+        ("TransformerLM", MANY_LETTERS, [96, 192, 5, 0, 0.45, 0.0098, 2048, 6]),
     ],
 )
 def test_the_defaults_follow_the_text(family, text, values):
     chosen = choose_settings(getattr(lm, family)(), text)
     assert [getattr(chosen, name) for name in SHOWN] == values
+
+
+@pytest.mark.parametrize("heads", [1, 3, 5, 6, 12, 48, 96])
+@pytest.mark.parametrize("text", [WORDS, MANY_WORDS, LETTERS])
+def test_a_transformers_width_suits_any_number_of_heads(heads, text):
+    d, usual = (choose_settings(lm.TransformerLM(heads=n), text).embedding_size for n in (heads, 4))
+    assert d % heads == 0
+    assert 0.7 < d / usual < 1.4
 
 
 @pytest.mark.parametrize(("events", "steps"), [(18, 400), (3_000, 470), (50_000, 2_000)])
@@ -62,12 +75,12 @@ def test_small_texts_get_enough_steps_and_repetitive_ones_more(events, steps):
     assert chosen.epochs * np.ceil(events / chosen.batch_size) == steps
 
 
-def test_an_lstm_trains_longer_across_sentences_and_decays_its_cell_unless_told():
+def test_an_lstm_trains_longer_across_sentences_and_decays_its_cell_more_unless_told():
     def chosen(**settings):
         found = choose_settings(lm.RNNLM(**settings), WORDS)
         return found.epochs, found.cell_decay
 
-    assert (chosen(), chosen(cell_decay=0.2)) == ((4, 0), (4, 0.2))
+    assert (chosen(), chosen(cell_decay=0)) == ((4, 0.2), (4, 0))
     assert chosen(across_sentences=True) == (6, 0.5)
     assert chosen(across_sentences=True, epochs=2, cell_decay=0) == (2, 0)
     with pytest.raises(lm.CourseError, match=r"^cell_decay must be"):
@@ -77,11 +90,6 @@ def test_an_lstm_trains_longer_across_sentences_and_decays_its_cell_unless_told(
 def test_a_given_value_is_used_even_if_it_is_another_texts_default():
     found = choose_settings(lm.RNNLM(embedding_size=96, cell_decay=0, clip=None), LETTERS)
     assert (found.embedding_size, found.cell_decay, found.clip, found.dropout) == (96, 0, None, 0)
-
-
-def test_a_given_decay_is_not_spread_to_the_cell():
-    models = lm.RNNLM(), lm.RNNLM(weight_decay=0.8)
-    assert [choose_settings(model, LETTERS).cell_decay for model in models] == [1, 0]
 
 
 @pytest.mark.parametrize(
@@ -129,7 +137,7 @@ def test_a_value_that_is_set_later_is_used_and_none_hands_the_choice_back(toy, l
     model.embedding_size = 96
     assert model.fit(letters).embeddings.shape[1] == 96
     model.embedding_size = None
-    assert model.fit(letters).embeddings.shape[1] == 32
+    assert model.fit(letters).embeddings.shape[1] == 64
 
 
 @pytest.mark.parametrize("family", ["LogLinearLM", "BengioLM", "RNNLM"])
@@ -147,7 +155,7 @@ def test_copies_and_subclasses_are_the_same_model(letters, family):
 def test_models_that_train_differently_look_different():
     assert repr(lm.RNNLM()) != repr(lm.RNNLM(embedding_size=96))
     assert repr(lm.LogLinearLM()) != repr(lm.LogLinearLM(context=4))
-    assert repr(lm.RNNLM()) != repr(lm.RNNLM(low_precision=True))
+    assert repr(lm.RNNLM()) != repr(lm.RNNLM(low_precision=False))
 
 
 @pytest.mark.parametrize("family", FAMILIES)

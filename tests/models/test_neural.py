@@ -311,26 +311,31 @@ def test_each_sampled_word_takes_the_same_work(toy, monkeypatch, make, mixed):
 @pytest.mark.parametrize("family", ["BengioLM", "RNNLM", "TransformerLM"])
 def test_low_precision_learns_nearly_the_same_and_scores_in_full(toy, family):
     full, low = (
-        getattr(lm, family)(embedding_size=8, hidden_size=8, epochs=20, low_precision=flag).fit(toy)
-        for flag in (False, True)
+        getattr(lm, family)(embedding_size=8, hidden_size=8, epochs=20, **given).fit(toy)
+        for given in ({"low_precision": False}, {})
     )
-    assert not np.array_equal(low.embeddings, full.embeddings)
+    assert np.array_equal(low.embeddings, full.embeddings) != runtime.has_bfloat16("cpu")
     assert lm.perplexity(low, toy.train) == pytest.approx(lm.perplexity(full, toy.train), rel=0.02)
     one_by_one = lm.LanguageModel.log_probs(low, toy.train)
     np.testing.assert_allclose(low.log_probs(toy.train), one_by_one, atol=1e-5)
 
 
 @pytest.mark.slow
-def test_low_precision_trains_on_a_processor_without_bfloat16():
+def test_a_processor_without_bfloat16_trains_in_32_bits():
     script = """
-import torch, lmcourse as lm
+import lmcourse as lm
 toy = lm.load_corpus("toy")
-model = lm.RNNLM(embedding_size=8, hidden_size=8, epochs=20, low_precision=True).fit(toy)
-print(lm.perplexity(model, toy.train) < len(toy.vocab), torch.backends.mkldnn.enabled)
+for family in lm.RNNLM, lm.TransformerLM:
+    full, low = (family(epochs=3, low_precision=flag).fit(toy) for flag in (False, True))
+    print((full.embeddings == low.embeddings).all())
 """
     older = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
     printed = subprocess.check_output([sys.executable, "-c", script], env=older, text=True)
     assert printed.split() == ["True", "True"]
+
+
+def test_another_device_and_a_users_module_keep_32_bits():
+    assert (runtime.has_bfloat16("meta"), lm.TorchLM(Gru).low_precision) == (False, False)
 
 
 def test_long_sentences_still_fill_each_step(toy):

@@ -167,5 +167,5 @@ def test_training_moves_every_weight_and_leaves_dropout_off(toy):
 )
 def test_a_bad_setting_is_named(name, value, message):
     with pytest.raises(lm.CourseError, match=f"^{name} .*{message}") as refused:
-        lm.TransformerLM(**{name: value})
+        lm.TransformerLM(embedding_size=96, **{name: value})
     assert refused.value.argument == name

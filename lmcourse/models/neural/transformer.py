@@ -175,7 +175,7 @@ class TransformerLM(NeuralLM):
         times as many, where it stops so that a laptop can still finish.
         """
         growth = min(max(text.events / 180_000, 1), 16) ** 0.25
-        d, layers = 128 * growth**0.3, round(2 * growth)
+        d, layers = 32 * round(4 * growth**0.3), round(2 * growth)
         settings = self.default_schedule(text, largest_batch=1024 * round(growth**2.25))
         if text.in_letters:  # It takes layers and time to make words of letters.
             d, layers = 96, layers + 2
@@ -183,7 +183,7 @@ class TransformerLM(NeuralLM):
         elif text.events > 1_500_000:
             settings.update(epochs=3)
         return settings | {
-            "embedding_size": 8 * self.heads * max(round(d / (8 * self.heads)), 1),
+            "embedding_size": self.heads * max(round(d / self.heads), 1),  # The heads share d.
             "hidden_size": 32 * round(4 * growth),
             "layers": layers,
             "window": 64 if self.across_sentences else 32,
