@@ -36,6 +36,7 @@ ON_PTB: Recipes = {
         learning_rate=0.008,
         batch_size=1536,
         truncation=32,
+        low_precision=False,
     ),
     "LSTM with a cache": Cached("LSTM"),
 }
@@ -43,17 +44,9 @@ ON_NAMES: Recipes = {
     "Kneser-Ney 5-gram": lambda: lm.NGramLM(order=5),
     "Log-linear": lambda: lm.LogLinearLM(),
     "Bengio": lambda: lm.BengioLM(),
-    "LSTM, with the settings for words": lambda: lm.RNNLM(
-        embedding_size=96,
-        hidden_size=192,
-        dropout=0.12,
-        weight_decay=0.8,
-        learning_rate=0.012,
-        truncation=64,
-        cell_decay=0.0,
-    ),
     "LSTM": lambda: lm.RNNLM(),
     "LSTM mixed with log-linear": Mixed(("Log-linear", "LSTM")),
+    "Transformer": lambda: lm.TransformerLM(),
 }
 
 

@@ -81,7 +81,7 @@ def test_each_run_writes_its_own_part_and_only_with_test_scores(tmp_path, monkey
 
 @pytest.mark.slow
 def test_names_are_scored_in_nats(tmp_path, monkeypatch):
-    for family in ("RNNLM", "BengioLM"):
+    for family in ("RNNLM", "BengioLM", "TransformerLM"):
         make = getattr(lm, family)
         monkeypatch.setattr(lm, family, lambda make=make, **given: make(**given, epochs=1))
     names = (f"{a}{b}{c}\n" for a in "bdklmn" for b in "aeiou" for c in "lnrst")
