@@ -39,16 +39,17 @@ RECIPES: dict[str, Callable[[], lm.LanguageModel]] = {
     ),
     "Small Transformer": lambda: lm.TransformerLM(
         across_sentences=True,
-        embedding_size=48,
-        hidden_size=64,
+        embedding_size=32,
+        hidden_size=32,
+        layers=2,
         heads=2,
-        window=16,
-        dropout=0.0,
+        window=8,
         epochs=1,
-        batch_size=1024,
+        batch_size=2048,
         learning_rate=0.02,
-        weight_decay=0.1,
+        weight_decay=0.5,
         truncation=16,
+        low_precision=False,  # As the peer is.
     ),
     "LSTM": lambda: lm.RNNLM(
         across_sentences=True,
