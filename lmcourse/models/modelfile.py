@@ -12,7 +12,7 @@ has an empty one. Its arrays are the adapter, and the base model's scores for a 
 
 The digest covers all that a score depends on. Format 1 has none, so each family also checks that
 its parts fit together. Otherwise each format only adds to the one before: format 3 adds `edition`,
-`left_to_fit`, the `PretrainedLM` and a Transformer's gates.
+`left_to_fit`, the `PretrainedLM`, a network's `low_precision` and a Transformer's gates.
 """
 
 import hashlib

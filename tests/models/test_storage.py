@@ -115,6 +115,14 @@ def test_a_format_2_file_reads_across_sentences_if_it_did(name):
     assert model.across_sentences == then["across_sentences"]
 
 
+def test_a_network_keeps_its_precision_and_an_older_file_has_32_bits_and_no_gates(toy, saved):
+    for flag in (False, True):
+        lm.TransformerLM(embedding_size=4, epochs=1, low_precision=flag).fit(toy).save(saved)
+        assert (lm.load_model(saved).low_precision, lm.load_model(saved).gated) == (flag, True)
+    older = lm.load_model(FORMAT_2 / "transformer.npz")
+    assert (older.low_precision, older.gated) == (False, False)
+
+
 def test_a_cache_on_a_users_network_asks_for_its_build():
     with pytest.raises(lm.CourseError, match="build=build"):
         lm.load_model(FORMAT_2 / "across.npz")

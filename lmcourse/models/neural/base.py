@@ -217,9 +217,8 @@ class TrainedLM(LanguageModel):
         return bool(getattr(chosen, "across_sentences", self.across_sentences))
 
     def _stored_settings(self) -> dict[str, Any]:
-        """All but those that belong to the machine."""
-        chosen = vars(self.chosen)
-        return {name: chosen[name] for name in chosen if name not in ("device", "low_precision")}
+        """All but the device, which belongs to the machine."""
+        return {name: value for name, value in vars(self.chosen).items() if name != "device"}
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -275,7 +274,8 @@ class NeuralLM(TrainedLM):
 
     @classmethod
     def _from_parts(cls, stored: Stored) -> Self:
-        model, arrays = cls(**stored.settings), stored.arrays
+        settings: dict[str, Any] = {"low_precision": False} | stored.settings  # Before format 3.
+        model, arrays = cls(**settings), stored.arrays
         # Damaged settings must not make us build a far larger network than the file holds.
         longest = max(length for array in arrays.values() for length in array.shape)
         require(all(stored.settings.get(name, 0) <= longest for name in _SIZES))
