@@ -59,7 +59,8 @@ class TransformerLM(NeuralLM):
         window: how many positions each block sees, its own included. It slides along the text.
         gated: whether attention has its gate.
         truncation: the most positions that are trained at once. Earlier ones are seen through the
-            key-value cache, but get no gradient. It is also at most batch_size / 24, or 16.
+            key-value cache, but get no gradient. It is also at most the larger of
+            batch_size / 24 and 16.
         clip: the greatest norm of the gradient. None turns clipping off.
         across_sentences: let the window run on from each sentence into the next.
 
@@ -164,8 +165,8 @@ class TransformerLM(NeuralLM):
                 attended = attended * self.gate(x).sigmoid()
             h = h + self.dropout(self.mix(attended))
 
-            gate, value = self.widen(self.before_feedforward(h)).chunk(2, dim=-1)
-            h = h + self.dropout(self.narrow(silu(gate) * value))
+            W1x, W2x = self.widen(self.before_feedforward(h)).chunk(2, dim=-1)
+            h = h + self.dropout(self.narrow(silu(W1x) * W2x))
             return h, K, V
 
     def default_settings(self, text: TextSize) -> dict[str, Any]:
