@@ -19,6 +19,8 @@ TEMPLATES = [lambda x: len(x[-1])]
 FORMAT_2 = Path(__file__).parent / "format2"
 EXPECTED_2 = json.loads((FORMAT_2 / "expected.json").read_text("utf-8"))
 EXPECTED_ACROSS = json.loads((FORMAT_2 / "expected-across.json").read_text("utf-8"))
+FORMAT_3 = Path(__file__).parent / "format3"
+EXPECTED_3 = json.loads((FORMAT_3 / "expected.json").read_text("utf-8"))
 TEMPLATES_2 = [
     lm.Template(lambda x: x[-1][-2:], lambda y: y[-1], spelled=True),
     lambda x, y: x[-1][0] == y[0],
@@ -113,6 +115,12 @@ def test_a_format_2_file_reads_across_sentences_if_it_did(name):
     np.testing.assert_allclose(found, then["log_probs"], atol=1e-4)
     assert type(model).__name__ == then["class"]
     assert model.across_sentences == then["across_sentences"]
+
+
+@pytest.mark.parametrize("name", EXPECTED_3["log_probs"])
+def test_a_format_3_file_opens_whole(name):
+    found = lm.load_model(FORMAT_3 / name, base=FORMAT_3 / "base").log_probs(EXPECTED_3["text"])
+    np.testing.assert_allclose(found, EXPECTED_3["log_probs"][name], atol=1e-4)
 
 
 def test_a_network_keeps_its_precision_and_an_older_file_has_32_bits_and_no_gates(toy, saved):

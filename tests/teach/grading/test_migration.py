@@ -108,6 +108,20 @@ def test_format_2_opens_with_its_roster_its_assignments_and_both_attempts_marks(
     assert "Say more." in (out / "feedback/s001.html").read_text("utf-8")
 
 
+def test_format_3_opens_with_its_marks_comments_and_waiver(grade, tmp_path):
+    zipfile.ZipFile(KEPT.with_name("format3.zip")).extractall(out := tmp_path / "out")
+    before = read_grades(out)
+    assert [(row["total"], row["status"]) for row in before.values()] == [
+        ("95", "ok; lateness waived"),
+        ("43", "ok"),
+        ("", "missing"),
+    ]
+    other = download(tmp_path / "A.zip", {"s003.pdf": b"%PDF-1.7"})
+    after = grade(other, source=KEPT / "source")
+    assert (after["s001"], after["s002"]) == (before["s001"], before["s002"])
+    assert "Half right." in (out / "feedback/s002.html").read_text("utf-8")
+
+
 def second_format(folder):
     zipfile.ZipFile(KEPT.with_name("format2.zip")).extractall(folder)
     return folder
