@@ -39,7 +39,7 @@ VARIANTS = {
 }
 
 
-def definitions(lesson: Path) -> dict[str, Any]:
+def up_to_experiment(lesson: Path) -> dict[str, Any]:
     """What the lesson defines as far as `experiment`, and the classes in its exercises' answers.
 
     Figures and checks are left out, and so is each statement that trains a network.
@@ -83,7 +83,7 @@ def variant(name: str, names: dict[str, Any], seeds: int) -> Result:
 
 
 def run(lesson: Path) -> Iterator[Result]:
-    names = definitions(lesson)
+    names = up_to_experiment(lesson)
     for i, name in enumerate(VARIANTS):
         yield variant(name, names, seeds=1 if i else RUNS)
     corpus = names["corpus"]

@@ -93,6 +93,7 @@ def against_recipe(corpus: lm.Corpus, *, epochs: int, test: bool) -> Table:
     machine whose speed drifts slows both sides. The median time is reported.
     """
     models = {"Log-linear": lm.LogLinearLM(), "Bengio": lm.BengioLM(), "LSTM": lm.RNNLM()}
+    models["Transformer"] = lm.TransformerLM()
     times: dict[str, list[float]] = {name: [] for name in models}
     curve: list[Epoch] = []
     for epoch in recipe.epochs(corpus, epochs):

@@ -28,17 +28,31 @@ ON_PTB: Recipes = {
     "Kneser-Ney 5-gram": lambda: lm.NGramLM(order=5),
     "LSTM": lambda: lm.RNNLM(
         across_sentences=True,
-        embedding_size=192,
+        embedding_size=256,
         hidden_size=384,
-        epochs=10,
-        dropout=0.2,
-        weight_decay=0.8,
-        learning_rate=0.008,
+        epochs=12,
+        dropout=0.1,
+        weight_decay=2.0,
+        cell_decay=0.35,
+        learning_rate=0.006,
         batch_size=1536,
         truncation=32,
-        low_precision=False,
     ),
     "LSTM with a cache": Cached("LSTM"),
+    "Transformer": lambda: lm.TransformerLM(
+        across_sentences=True,
+        embedding_size=256,
+        hidden_size=352,
+        layers=4,
+        epochs=12,
+        dropout=0.05,
+        weight_decay=2.2,
+        learning_rate=0.006,
+        batch_size=3072,
+        truncation=64,
+    ),
+    "Transformer with a cache": Cached("Transformer"),
+    "Mixture": Mixed(("Kneser-Ney 5-gram", "LSTM with a cache", "Transformer with a cache")),
 }
 ON_NAMES: Recipes = {
     "Kneser-Ney 5-gram": lambda: lm.NGramLM(order=5),
@@ -66,15 +80,9 @@ def names(path: Path, *, test: bool) -> Iterator[Result]:
 
 
 def _rows(recipes: Recipes, corpus: lm.Corpus, metric: Metric, *, test: bool) -> Iterator[Result]:
-    """The time of a mixture or a cache includes that of the models that it is made from."""
     trainer = Trainer(recipes, corpus)
-    for name, recipe in recipes.items():
-        row, fitted = trainer.result(name, test=test, metric=metric), [name]
-        if isinstance(recipe, Mixed):
-            fitted += recipe.parts
-        elif isinstance(recipe, Cached):
-            fitted.append(recipe.network)
-        yield replace(row, seconds=sum(trainer.model(part).seconds for part in fitted))
+    for name in recipes:
+        yield replace(trainer.result(name, test=test, metric=metric), seconds=trainer.seconds(name))
 
 
 TEXTS = {"ptb": penn_treebank, "shakespeare": shakespeare.race, "names": names}

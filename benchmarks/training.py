@@ -56,6 +56,12 @@ class Trainer:
         row = measure(name, models, self.corpus, **options)
         return replace(row, machine=self._machines.get(name, row.machine))
 
+    def seconds(self, name: str) -> float:
+        """The time to fit the model and all those that it is made from."""
+        recipe = self.recipes[name]
+        parts = [recipe.network] if isinstance(recipe, Cached) else getattr(recipe, "parts", [])
+        return float(self.model(name).seconds + sum(map(self.seconds, parts)))
+
     def _fit(self, name: str) -> lm.LanguageModel:
         recipe = self.recipes[name]
         if isinstance(recipe, Mixed):

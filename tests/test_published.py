@@ -11,7 +11,7 @@ import torch
 import lmcourse as lm
 from benchmarks import nanogpt, published, shakespeare
 from lmcourse import course
-from lmcourse.course.results import read_results
+from lmcourse.course.results import PUBLISHED, read_results
 
 VERSE = "The cat sat.\n\nThe dog sat on the cat.\n" * 30
 TINY = {"embedding_size": 8, "hidden_size": 8, "epochs": 1, "across_sentences": True}
@@ -57,7 +57,8 @@ def test_settings_are_chosen_without_the_test_text():
 @pytest.mark.slow
 def test_each_run_writes_its_own_part_and_only_with_test_scores(tmp_path, monkeypatch, capsys):
     lstm = {"LSTM": lambda: lm.RNNLM(**TINY)}
-    monkeypatch.setattr(published, "ON_PTB", published.ON_PTB | lstm)
+    transformer = {"Transformer": lambda: lm.TransformerLM(**TINY)}
+    monkeypatch.setattr(published, "ON_PTB", published.ON_PTB | lstm | transformer)
     monkeypatch.setattr(nanogpt, "STEPS", 3)
     monkeypatch.setattr(shakespeare, "RECIPES", lstm)
     for part, text in [("train", " a <unk> b \n b a \n"), ("valid", " a b \n"), ("test", " b \n")]:
@@ -67,12 +68,13 @@ def test_each_run_writes_its_own_part_and_only_with_test_scores(tmp_path, monkey
     assert run("ptb", tmp_path, out, "--validation-only") is None
     run("ptb", tmp_path, out)
     run("shakespeare", verse, out)
-    theirs, _, ours, counted, network, cached = run("ptb", tmp_path, out)
+    theirs, _, ours, counted, network, cached, _, other, mixed = run("ptb", tmp_path, out)
     corpus = lm.Corpus.from_sentences([["a", "<unk>", "b"], ["b", "a"]] * 5, [["a", "b"]] * 5)
     expected = lm.perplexity(lm.NGramLM(order=5).fit(corpus), [["b"]])
     assert counted.test == pytest.approx([expected], rel=1e-5)
     assert (ours.dataset.name, counted.dataset.name) == ("Shakespeare", "Penn Treebank")
     assert cached.seconds > network.seconds
+    assert mixed.seconds > counted.seconds + cached.seconds + other.seconds
     [ratio] = re.findall(r"LSTM trained (\S+) times as fast", capsys.readouterr().out)
     assert float(ratio) == pytest.approx(theirs.seconds / ours.seconds, rel=1e-4)
     with pytest.raises(lm.CourseError, match="Cannot read"):
@@ -94,12 +96,20 @@ def test_names_are_scored_in_nats(tmp_path, monkeypatch):
     assert rows["LSTM mixed with log-linear"].seconds > parts
 
 
+def test_the_table_of_one_text_has_its_matches():
+    ours = [match for match in course.recorded_matches() if match.text == "Names"]
+    shown = [(row[3], row[4]) for row in course.published_table("Names").rows]
+    assert shown == [(match.ours, f"{match.test:.2f}") for match in ours] != []
+
+
 def test_the_docs_have_each_published_figure_and_ours_with_its_time():
     page = (Path(__file__).parents[1] / "docs/performance.md").read_text("utf-8")
     section = page.partition("## Published results")[2].partition("\n## ")[0]
     rows = [{cell.strip() for cell in line.split("|")} for line in section.splitlines()]
+    for ours in read_results(PUBLISHED):
+        figures = {f"{ours.test[0]:.{digits}f}" for digits in (1, 2, 3)}
+        times = {f"{ours.seconds:.{digits}f}" for digits in (0, 1)}
+        if "long contexts" not in ours.model:  # The prose has that one.
+            assert any(row & figures and row & times for row in rows), ours.model
     for match in course.recorded_matches():
-        figures = {f"{match.test:.{digits}f}" for digits in (1, 2, 3)}
-        times = {f"{match.seconds:.{digits}f}" for digits in (0, 1)}
-        assert any(row & figures and row & times for row in rows), match
         assert str(match.published) in section

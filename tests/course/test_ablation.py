@@ -34,7 +34,7 @@ def test_the_first_variant_is_the_lessons_row_on_the_leaderboard():
 
 
 def test_reading_the_lesson_trains_nothing(tiny, capsys):
-    names = ablation.definitions(lessons()[ablation.LESSON])
+    names = ablation.up_to_experiment(lessons()[ablation.LESSON])
     assert {"experiment", "OneWord", "WithDropout"} <= names.keys()
     assert "epoch" not in capsys.readouterr().out
 
@@ -50,6 +50,6 @@ def test_the_benchmark_writes_a_different_run_for_each_variant_and_seed(
     figures = [figure for seeds in recorded.values() for figure in seeds]
     assert len(set(figures)) == len(recorded) + ablation.RUNS - 1
 
-    names = ablation.definitions(lessons()[ablation.LESSON])
+    names = ablation.up_to_experiment(lessons()[ablation.LESSON])
     _, curve = names["experiment"](decay=0)
     assert recorded["no weight decay"] == pytest.approx([curve[-1]], rel=1e-5)

@@ -106,6 +106,10 @@ def test_a_row_that_stands_for_the_packages_has_its_score_and_size(theirs, mine)
     assert (mine.valid, mine.parameters) == (round(theirs.valid, 1), theirs.parameters)
 
 
+def test_the_rows_before_a_lesson_leave_it_out():
+    assert "Your LSTM" in course.your_scores(before=13).keys() - course.your_scores(before=12)
+
+
 def test_the_reader_builds_the_model_that_wins():
     found = {name: row.valid for name, row in course.your_scores().items()}
     assert found["Your LSTM"] < found["Your Bengio"] < found["Your Kneser-Ney"]
