@@ -13,6 +13,7 @@ With --scores, each design is trained in full instead, and scored on the validat
 
 import argparse
 import sys
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -30,6 +31,12 @@ from lmcourse.show.tables import Table, table
 from lmcourse.teach.record import describe_machine
 
 PAIRS = 7
+PARTS = {
+    "aten::mm": "The layers' and the output's products",
+    "aten::addmm": "The layers' and the output's products",
+    "aten::bmm": "Attention's products",
+    "Optimizer.step#Muon.step": "Muon",
+}
 
 
 def machine_rate(dtype: torch.dtype, size: int = 1536) -> float:
@@ -89,6 +96,22 @@ def shares(corpus: lm.Corpus) -> Table:
     return table(["Network", *columns], rows, digits=1, caption=caption)
 
 
+def parts(corpus: lm.Corpus) -> Table:
+    """Where a Transformer's epoch goes with 32-bit products, by torch's profiler."""
+    model = lm.TransformerLM(epochs=1, low_precision=False).fit(corpus)
+    with torch.profiler.profile() as profile:
+        model.fit(corpus)
+    taken = Counter[str]()
+    for event in profile.events():
+        outermost = event
+        while outermost.cpu_parent is not None:
+            outermost = outermost.cpu_parent
+        part = PARTS.get(outermost.name) or PARTS.get(event.name, "The rest")
+        taken[part] += event.self_cpu_time_total
+    rows = [(part, f"{time / taken.total():.0%}") for part, time in taken.most_common()]
+    return table(["The Transformer, in 32 bits", "Share of torch's time"], rows)
+
+
 def changes(corpus: lm.Corpus) -> Table:
     rows = []
     for variant in [*TRICKS, *DESIGNS]:
@@ -123,7 +146,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     corpus = lm.load_corpus(options.corpus)
     print(corpus, describe_machine(), sep="\n")
     unscored = replace(corpus, valid=[])
-    timings = [(shares, unscored), (whole_fits, corpus), (changes, unscored)]
+    timings = [(shares, unscored), (parts, unscored), (whole_fits, corpus), (changes, unscored)]
     for measure, text in [(scores, corpus)] if options.scores else timings:
         print("", measure(text).aligned(), sep="\n", flush=True)
 

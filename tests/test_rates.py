@@ -64,4 +64,5 @@ def test_every_table_has_its_rows(toy, monkeypatch):
     monkeypatch.setattr(rates, "PAIRS", 1)
     monkeypatch.setattr(rates, "machine_rate", lambda _: 1e9)
     assert [row[0] for row in rates.shares(toy).rows] == list(variants.NETWORKS)
+    assert {row[0] for row in rates.parts(toy).rows} == {*rates.PARTS.values(), "The rest"}
     assert len(rates.changes(toy).rows) == len(variants.TRICKS) + len(variants.DESIGNS)
