@@ -4,7 +4,7 @@ from packaging.version import InvalidVersion, Version
 
 from lmcourse.errors import CourseError
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 def require_version(least: str) -> None:

@@ -156,6 +156,7 @@ def ranking(
         ax.set_xlim(0, upto)
         ax.invert_yaxis()
         label_axes(ax, xlabel, "", title)
+        ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         if "%" in format:
             ax.xaxis.set_major_formatter(FuncFormatter(_percentage))
         ax.set_yticks(range(len(values)), [literal(label, 40) for label in values])

@@ -142,8 +142,9 @@ def test_a_folder_of_the_first_release_is_brought_up_to_date(tmp_path, capsys):
     assert_is_up_to_date_beside_the_homework(tmp_path)
 
 
+@pytest.mark.parametrize("release", ["0.2.0", "0.3.0"])
 @pytest.mark.parametrize("has_record", [True, False])
-def test_a_folder_of_the_second_release_gets_corrections(tmp_path, monkeypatch, capsys, has_record):
+def test_a_later_folder_gets_corrections(tmp_path, monkeypatch, capsys, has_record, release):
     corrected = shutil.copytree(lessons.bundled("notebooks"), tmp_path / "notebooks")
     for name in ("00_start_here.ipynb", NAME, "homework/hw1.ipynb"):
         change(corrected / name, lambda cells: cells.append(new_markdown_cell("A correction.")))
@@ -153,7 +154,7 @@ def test_a_folder_of_the_second_release_gets_corrections(tmp_path, monkeypatch, 
     shutil.copy(lessons.bundled("course.toml"), tmp_path)
     monkeypatch.setattr(lessons, "bundled", tmp_path.joinpath)
     folder = tmp_path / "mine"
-    homework = unpack_and_work_in(folder, "0.2.0")
+    homework = unpack_and_work_in(folder, release)
     mine = homework.read_bytes()
     if not has_record:
         (folder / copies.RECORD).unlink()
