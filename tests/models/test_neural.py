@@ -13,7 +13,7 @@ from scipy.special import expit, softmax
 import lmcourse as lm
 from lmcourse.models import base, contract
 from lmcourse.models.events import Events
-from lmcourse.models.neural import runtime, training
+from lmcourse.models.neural import output, runtime, training
 from lmcourse.models.neural.batching import group_by_length, of_sentences
 from lmcourse.models.neural.layers import FastDropout
 from lmcourse.models.neural.output import BandedSoftmax
@@ -343,3 +343,13 @@ def test_long_sentences_still_fill_each_step(toy):
     batches = [batch.places for batch in of_sentences(events, 64, np.random.default_rng(0), 8)]
     assert [len(batch) for batch in batches] == [64] * 8
     assert sorted(np.concatenate(batches)) == list(range(len(events)))
+
+
+def test_a_band_gives_the_plain_product_in_few_shapes(monkeypatch):
+    shapes, linear = set(), output.linear
+    monkeypatch.setattr(output, "linear", lambda h, *V: shapes.add(len(h)) or linear(h, *V))
+    h, V = torch.randn(2, 48, 3, generator=torch.Generator().manual_seed(0))
+    for rows in range(1, 49):
+        found = output.linear_in_few_shapes(h[:rows], V, V[:, 0])
+        torch.testing.assert_close(found, h[:rows] @ V.T + V[:, 0])
+    assert shapes == {16, 32, 48}

@@ -19,7 +19,7 @@ from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, linear, normalize
+from torch.nn.functional import cross_entropy, linear, normalize, pad
 
 from lmcourse.models.events import Floats
 
@@ -35,6 +35,15 @@ def band_edges(size: int) -> list[int]:
         if size >= edge + 250:
             edges.append(edge)
     return [*edges, size]
+
+
+def linear_in_few_shapes(h: Tensor, V: Tensor, b: Tensor) -> Tensor:
+    """`linear(h, V, b)`, computed on a multiple of 16 rows.
+
+    torch builds a 16-bit kernel for each new shape, and keeps it. A band has another number of
+    events in every batch, so those kernels would cost much time, and gigabytes.
+    """
+    return linear(pad(h, (0, 0, 0, -len(h) % 16)), V, b)[: len(h)]
 
 
 @dataclass
@@ -54,7 +63,7 @@ class Prediction:
         for number, layer in enumerate(rare, start=1):
             rows = (band == number).nonzero()[:, 0]
             if len(rows):  # On Apple's GPUs, index_add with no rows returns unset memory.
-                logits = linear(self.h.index_select(0, rows), *layer)
+                logits = linear_in_few_shapes(self.h.index_select(0, rows), *layer)
                 within = cross_entropy(logits, targets[rows] - self.edges[number], reduction="none")
                 losses = losses.index_add(0, rows, within)
         return losses
