@@ -2,12 +2,14 @@
 
     python -m benchmarks.features [CORPUS]
 
-Every row adds to the default templates, and is scored on validation text.
+Every row adds to the default templates, and is scored on validation text. The models take turns
+three times, and a time is the median.
 """
 
 import argparse
 import sys
 from collections.abc import Sequence
+from statistics import median
 
 import lmcourse as lm
 from lmcourse.cli import report_errors
@@ -36,11 +38,13 @@ def measure(corpus: lm.Corpus) -> Table:
     for model in contenders().values():  # So that no time includes compiling.
         model.fit(lm.load_corpus("toy"))
     baseline = lm.perplexity(lm.NGramLM(order=5).fit(corpus), corpus.valid)
-    rows, times = [], []
-    for name, model in contenders().items():
-        found = lm.perplexity(model.fit(corpus), corpus.valid)
-        times.append(model.seconds)
-        ratios = f"{found / baseline:.3f}", f"{times[-1]:.1f}", f"{times[-1] / times[0]:.2f}"
+    models = contenders()
+    rounds = [[model.fit(corpus).seconds for model in models.values()] for _ in range(3)]
+    times = [median(turns) for turns in zip(*rounds, strict=True)]
+    rows = []
+    for (name, model), took in zip(models.items(), times, strict=True):
+        found = lm.perplexity(model, corpus.valid)
+        ratios = f"{found / baseline:.3f}", f"{took:.1f}", f"{took / times[0]:.2f}"
         rows.append((name, f"{found:.2f}", *ratios))
     return table(["Templates", "Validation", "Over Kneser-Ney's", "Seconds", "Ratio"], rows)
 

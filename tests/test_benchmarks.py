@@ -6,7 +6,17 @@ import nbformat
 import pytest
 
 import lmcourse as lm
-from benchmarks import brown, features, growth, lessons, overheads, peers, pretrained, recipe
+from benchmarks import (
+    brown,
+    devices,
+    features,
+    growth,
+    lessons,
+    overheads,
+    peers,
+    pretrained,
+    recipe,
+)
 from benchmarks.definitions import definitions
 from benchmarks.training import Mixed
 from lmcourse.course.results import read_results
@@ -50,6 +60,12 @@ def test_features_reports_ratios_to_kneser_ney_and_to_the_default(small):
         for model in (lm.LogLinearLM(classes=80), lm.NGramLM(order=5))
     )
     assert (rows[0][-1], rows[-1][2]) == ("1.00", f"{ours / baseline:.3f}")
+
+
+def test_devices_scores_each_default_network_on_both_sides(small):
+    corpus = small.subset(every=3)
+    expected = f"{lm.perplexity(lm.BengioLM().fit(corpus), corpus.valid):.1f}"
+    assert devices.measure(corpus, "cpu").rows[0][:3] == ["Bengio", expected, expected]
 
 
 def test_overheads_samples_to_the_full_length(toy):

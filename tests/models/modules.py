@@ -32,7 +32,7 @@ class Attention(nn.Module):
 
     def forward(self, ids):
         n = ids.shape[1]
-        x = self.E(ids) + self.P(torch.arange(n))
+        x = self.E(ids) + self.P(torch.arange(n, device=ids.device))
         return self.V(x + self.layer(x, x, x, attn_mask=self.mask[:n, :n])[0])
 
 

@@ -9,9 +9,11 @@ import torch
 import lmcourse as lm
 from lmcourse.models.base import fast_path
 from lmcourse.models.families import FAMILIES
+from tests.checks.device import DEVICE
 from tests.models.modules import Attention, Gru
 
-TINY = {"embedding_size": 8, "hidden_size": 12, "epochs": 2, "batch_size": 256}
+TRAINING = {"batch_size": 256, "device": DEVICE}
+TINY = {"embedding_size": 8, "hidden_size": 12, "epochs": 2, **TRAINING}
 ACROSS = {"across_sentences": True}
 
 
@@ -67,7 +69,7 @@ MODELS = {
     "log-linear gd": lambda _: lm.LogLinearLM(templates=[first_letter], optimizer="gd", epochs=8),
     "log-linear on y": lambda _: lm.LogLinearLM(templates=OWN, context=1, epochs=4),
     "log-linear classes": lambda _: lm.LogLinearLM(classes=8, epochs=8),
-    "embedding": lambda _: lm.EmbeddingLM(embedding_size=8, epochs=2, batch_size=256),
+    "embedding": lambda _: lm.EmbeddingLM(embedding_size=8, epochs=2, **TRAINING),
     "bengio": lambda _: lm.BengioLM(**TINY),
     "bengio plain": lambda _: lm.BengioLM(output="full", tied=False, **TINY),
     "bengio deep": lambda _: lm.BengioLM(layers=2, direct=True, dropout=0.3, **TINY),
@@ -75,8 +77,8 @@ MODELS = {
     "gru": lambda _: lm.RNNLM(cell="gru", **TINY),
     "lstm": lambda _: lm.RNNLM(**TINY),
     "lstm stacked": lambda _: lm.RNNLM(layers=2, truncation=5, **TINY),
-    "own gru": lambda _: lm.TorchLM(Gru, epochs=9, batch_size=256),
-    "own attention": lambda _: lm.TorchLM(Attention, window=16, epochs=9, batch_size=256),
+    "own gru": lambda _: lm.TorchLM(Gru, epochs=9, **TRAINING),
+    "own attention": lambda _: lm.TorchLM(Attention, window=16, epochs=9, **TRAINING),
     "mixture": lambda corpus: lm.Mixture([lm.NGramLM().fit(corpus), lm.RNNLM(**TINY).fit(corpus)]),
     "subclass": lambda _: LongWords(),
     "transformer": lambda _: lm.TransformerLM(**TINY),
@@ -88,7 +90,7 @@ MODELS = {
 MODELS_ACROSS = {
     "lstm across": lambda _: lm.RNNLM(**ACROSS, **TINY),
     "transformer across": lambda _: lm.TransformerLM(window=16, **ACROSS, **TINY),
-    "own across": lambda _: lm.TorchLM(Attention, window=16, epochs=9, batch_size=256, **ACROSS),
+    "own across": lambda _: lm.TorchLM(Attention, window=16, epochs=9, **TRAINING, **ACROSS),
     "cache": lambda corpus: lm.CacheLM(lm.RNNLM(**ACROSS, **TINY).fit(corpus)),
     "cache on bengio": lambda corpus: lm.CacheLM(lm.BengioLM(**TINY).fit(corpus), window=9),
     "cache on own": lambda corpus: lm.CacheLM(MODELS["own gru"](corpus).fit(corpus), window=30),
@@ -273,7 +275,8 @@ def test_saving_keeps_the_scores(model, name, sentences, tmp_path):
         return
     model.save(path)
     loaded = lm.load_model(path, templates=OWN, build=[Gru, Attention])
-    np.testing.assert_array_equal(loaded.log_probs(sentences), model.log_probs(sentences))
+    assert_kept = np.testing.assert_array_equal if DEVICE == "cpu" else assert_same
+    assert_kept(loaded.log_probs(sentences), model.log_probs(sentences))  # It opens on the CPU.
     for part in ("vocab", "history", "notes", "tokenization", "n_parameters"):
         assert getattr(loaded, part) == getattr(model, part)
-    assert repr(loaded) == repr(model)
+    assert repr(loaded) == repr(model).replace(f"device={DEVICE!r}", "device='cpu'")

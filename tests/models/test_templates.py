@@ -89,6 +89,8 @@ def test_scores_and_gradients_equal_the_dense_sums(train, scored, chosen, spread
     corpus = lm.Corpus.from_sentences(train, vocab_size=6)
     fitted = lm.LogLinearLM(templates=templates, context=2, epochs=1).fit(corpus)
     w = fitted.weights = np.random.default_rng(0).normal(scale=spread, size=len(fitted.features))
+    if spread == 400:
+        w[0] = 2 * spread  # Beyond the tree's range whatever was drawn, so the plain sums are used.
     phi = in_the_models_order(dense_phi(keys, corpus, scored), fitted, corpus, keys)
     events, log_q = Events.of(scored, corpus.vocab), log_softmax(phi @ w, axis=1)
     observed = np.arange(len(events)), events.targets

@@ -58,6 +58,19 @@ def claim(module: nn.Module) -> None:
     _TRAINED.update(dict.fromkeys(trainable, True))
 
 
+def check_table_sizes(adapter: Adapter) -> None:
+    """Refuse, on the CPU, a module that looks up a row that its table lacks.
+
+    On a GPU that fault has no clear message, and leaves the GPU unusable until Python restarts.
+    Any other fault is left for the checks on the device, to which the module may be tied.
+    """
+    try:
+        probe(adapter.cpu())
+    except CourseError as error:
+        if isinstance(error.__cause__, IndexError):
+            raise
+
+
 def check_causal(adapter: Adapter) -> None:
     """Refuse a module unless each position's logits depend only on its own row, up to there."""
     ids = _made_up(adapter, seed=0)
@@ -108,6 +121,7 @@ def check_gradients(adapter: Adapter) -> None:
         raise module_error(
             f"cannot be copied, which averaging its weights needs: {one_line(error)}."
         ) from error
+    trial.to(next(trial.parameters()).device)  # This packs a recurrent layer's weights for cuDNN.
     with torch.enable_grad():
         scores = trial.logits(to_tensor(_made_up(adapter, seed=0), trial))
         if not scores.requires_grad:

@@ -115,8 +115,9 @@ class TorchLM(TrainedLM):
     def _untrained(self, size: int, longest: int) -> Adapter:
         with seeded(self.chosen.seed):
             module = inspection.built(self.build, size)
-            adapter = Adapter(module, size, self.chosen.window, longest).to(self.device)
-            inspection.check_causal(adapter)
+            adapter = Adapter(module, size, self.chosen.window, longest)
+            inspection.check_table_sizes(adapter)
+            inspection.check_causal(adapter.to(self.device))
         return adapter
 
     def check_settings(self) -> None:
