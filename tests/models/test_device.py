@@ -34,9 +34,8 @@ def test_a_tuned_model_scores_as_on_the_cpu(toy, tmp_path, kind):
     model.fit(toy).save(tmp_path / "tuned")
     after = model.log_probs(toy.train)
     assert after.sum() > before.sum()
-    assert model.generate("the", seed=1, max_tokens=5) == model.generate(
-        "the", seed=1, max_tokens=5
-    )
+    first, again = (model.generate("the", seed=1, max_tokens=5) for _ in range(2))
+    assert first == again
     on_cpu = lm.load_model(tmp_path / "tuned").log_probs(toy.train)
     np.testing.assert_allclose(after, on_cpu, rtol=0, atol=1e-4)
 
