@@ -13,11 +13,10 @@ import torch
 
 import lmcourse as lm
 from benchmarks.options import start
+from benchmarks.variants import NETWORKS
 from lmcourse.cli import report_errors
 from lmcourse.show.tables import Table, table
 from lmcourse.teach.record import describe_machine
-
-NETWORKS = {"Bengio": lm.BengioLM, "LSTM": lm.RNNLM, "Transformer": lm.TransformerLM}
 
 
 def measure(corpus: lm.Corpus, device: str) -> Table:

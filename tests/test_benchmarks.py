@@ -65,7 +65,7 @@ def test_features_reports_ratios_to_kneser_ney_and_to_the_default(small):
 def test_devices_scores_each_default_network_on_both_sides(small):
     corpus = small.subset(every=3)
     expected = f"{lm.perplexity(lm.BengioLM().fit(corpus), corpus.valid):.1f}"
-    assert devices.measure(corpus, "cpu").rows[0][:3] == ["Bengio", expected, expected]
+    assert devices.measure(corpus, "cpu").rows[-1][:3] == ["Bengio", expected, expected]
 
 
 def test_overheads_samples_to_the_full_length(toy):
